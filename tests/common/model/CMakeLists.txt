@@ -1,0 +1,1 @@
+privsq_test(model privsq_model)
