@@ -1,0 +1,1 @@
+privsq_library(plan PUBLIC privsq_model system::gmpxx system::gmp PRIVATE Boost::headers)

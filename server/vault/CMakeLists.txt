@@ -1,0 +1,3 @@
+privsq_library(vault
+  PUBLIC privsq_plan privsq_noise privsq_table $<TARGET_NAME_IF_EXISTS:privsq_ledger>
+  PRIVATE privsq_scan)
