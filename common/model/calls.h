@@ -77,7 +77,11 @@ struct Candidates {
 
 // Every value z that the schema allows in a column, however many there are, as candidates.
 struct ValueCandidates {
-  enum class Rows : uint8_t { kEqual = 1, kAtMost };
+  enum class Rows : uint8_t {
+    kEqual = 1,
+    kAtMost,
+    kEitherSide,  // Two candidates for each z: the rows at most z (cell 0), and above it (cell 1).
+  };
 
   std::string column;
   // The score of z is this sum, which has no keys, over the rows whose value is z, or at most z.
@@ -120,6 +124,7 @@ struct QuantileRequest {
   // Rising, from 0 to 1. If empty, asks for an interior point: one between the least and greatest.
   std::vector<double> ranks;
   Method method = Method::kBest;
+  int32_t prefix_levels = 0;  // Of the prefix method's recursion. 0 takes the best.
   Spend spend;
   CallOptions options;
 };

@@ -71,6 +71,8 @@ class Expr {
   explicit Expr(ExprNode node);
 
   const ExprNode& node() const { return *node_; }
+  // Whether another Expr holds the same node. A walk need remember only the nodes that are shared.
+  bool shared() const { return node_.use_count() > 1; }
 
  private:
   std::shared_ptr<const ExprNode> node_;

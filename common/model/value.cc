@@ -95,6 +95,25 @@ std::string ToString(const Value& value) {
   return "null";
 }
 
+std::optional<Value> ParseValue(absl::string_view text, Type type) {
+  if (type == Type::kString) return std::string(text);
+  if (type == Type::kDate) {
+    if (const std::optional<Date> date = Date::FromIso(text)) return *date;
+    return std::nullopt;
+  }
+  if (bool truth = false; type == Type::kBoolean) {
+    if (absl::SimpleAtob(text, &truth)) return truth;
+    return std::nullopt;
+  }
+  if (int64_t integer = 0; type == Type::kInteger && absl::SimpleAtoi(text, &integer))
+    return integer;
+  double number = 0;
+  if (!absl::SimpleAtod(text, &number) || !std::isfinite(number)) return std::nullopt;
+  if (type == Type::kNumber) return number;
+  if (number != std::floor(number) || std::abs(number) >= 0x1p63) return std::nullopt;
+  return static_cast<int64_t>(number);
+}
+
 int64_t RankOfNumber(double number) {
   const auto bits = std::bit_cast<int64_t>(number);
   const int64_t sign = bits >> 63;

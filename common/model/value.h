@@ -50,6 +50,9 @@ std::optional<double> AsNumber(const Value& value);
 // Shortest text that reads back as the same value. Dates are ISO, and a missing value is "null".
 std::string ToString(const Value& value);
 
+// Reads what ToString writes, and "5.0" as the integer 5. Empty if `text` is no value of `type`.
+std::optional<Value> ParseValue(absl::string_view text, Type type);
+
 // Maps finite doubles to integers in the same order, with no gaps. Both zeros map to 0.
 int64_t RankOfNumber(double number);
 double NumberOfRank(int64_t rank);
