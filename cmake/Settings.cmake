@@ -14,8 +14,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # No fused multiply-add unless asked for: a row must round the same way on every processor.
 add_compile_options(-ffp-contract=off -fno-math-errno -fno-semantic-interposition)
-# Everything is position-independent, programs too, so that one precompiled header serves all.
-add_compile_options(-fPIC)
+# The same for every target, programs too, so that one precompiled header serves all.
+add_compile_options(-fPIC -pthread)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these wrongly inside std::string, std::variant and std::optional.

@@ -53,6 +53,11 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 
 absl::Status WriteFile(const std::filesystem::path& path, absl::string_view bytes,
                        Readers readers) {
+  return WriteFile(path, std::span(&bytes, 1), readers);
+}
+
+absl::Status WriteFile(const std::filesystem::path& path, std::span<const absl::string_view> pieces,
+                       Readers readers) {
   std::error_code error;
   const auto existing = std::filesystem::status(path, error);
   const bool in_place =
@@ -73,7 +78,9 @@ absl::Status WriteFile(const std::filesystem::path& path, absl::string_view byte
     close(file);
     if (!in_place) unlink(draft.c_str());
   };
-  if (!WriteAll(file, bytes)) return FileError("write", path);
+  for (const absl::string_view piece : pieces) {
+    if (!WriteAll(file, piece)) return FileError("write", path);
+  }
   if (in_place) return absl::OkStatus();
   if (fsync(file) != 0 || rename(draft.c_str(), target.c_str()) != 0)
     return FileError("write", path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "common/model/status.h"
@@ -16,5 +17,8 @@ enum class Readers : uint8_t { kEveryone, kOwnerOnly };
 // such as /dev/stdout, is written in place.
 absl::Status WriteFile(const std::filesystem::path& path, absl::string_view bytes,
                        Readers readers = Readers::kEveryone);
+
+absl::Status WriteFile(const std::filesystem::path& path, std::span<const absl::string_view> pieces,
+                       Readers readers);
 
 }  // namespace privsq

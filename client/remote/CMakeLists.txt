@@ -1,0 +1,1 @@
+privsq_library(remote PUBLIC privsq_model PRIVATE privsq_wire OpenSSL::Crypto)

@@ -1,0 +1,1 @@
+privsq_library(wire PUBLIC privsq_model privsq_oracle_proto PRIVATE OpenSSL::Crypto)
