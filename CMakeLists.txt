@@ -12,6 +12,8 @@ privsq_add_components(common)
 privsq_add_components(server)
 privsq_add_components(client)
 
+include(cmake/Install.cmake OPTIONAL)
+
 if(PRIVSQ_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -50,8 +50,9 @@ Cost Cost::Share(double fraction) const {
 }
 
 absl::StatusOr<int64_t> ToUnits(double amount, int64_t units, Rounding rounding) {
-  if (!(amount >= 0) || amount > static_cast<double>(kMaxUnits / units)) {
-    return BadInput("a privacy amount must be from 0 to ", kMaxUnits / units, ", not ", amount);
+  const int64_t largest = kMaxUnits / units;
+  if (!(amount >= 0) || amount > static_cast<double>(largest)) {
+    return BadInput("a privacy amount must be from 0 to ", largest, ", not ", amount);
   }
   if (amount == 0) return 0;
   std::array<char, 32> text{};  // d.ddde-XX

@@ -63,7 +63,7 @@ struct QueryReply {
 // then added.
 struct Candidates {
   enum class Score : uint8_t {
-    kCell = 1,  // A candidate for each cell: its sum.
+    kCell = 1,  // A candidate for each cell: its sum, less reference[cell] if that is given.
     kCellGap,   // A candidate for each cell: |sum - reference[cell]|.
     kTableGap,  // One candidate: the total over the cells of |sum - reference[cell]|.
   };

@@ -1,0 +1,1 @@
+privsq_test(wire privsq_wire)

@@ -1,0 +1,1 @@
+privsq_test(layout privsq_model)
