@@ -21,6 +21,7 @@ class Table {
   static absl::StatusOr<Table> FromColumns(const Schema& schema, std::span<const Cells> columns);
 
   // The versioned, checksummed file form. Saving is atomic and durable, for the owner alone.
+  // The capacity is not saved, and a masked table is refused.
   static absl::StatusOr<Table> Open(const std::filesystem::path& path);
   absl::Status Save(const std::filesystem::path& path) const;
 
@@ -30,6 +31,13 @@ class Table {
 
   Cells Read(int column, int64_t first_row, int64_t count) const;
   Value At(int64_t row, int column) const;
+  // Fills `ranks` from `first_row` on, within the table, and allocates nothing. A missing cell has
+  // the rank nearest 0. An open column gives each string's place among its distinct strings in byte
+  // order. That depends on the other rows, so it may be compared or counted but never released.
+  void ReadRanks(int column, int64_t first_row, std::span<int64_t> ranks) const;
+  // The distinct strings of an open column, hidden rows included, and the one at each place.
+  int64_t DistinctTexts(int column) const;
+  absl::string_view TextOfRank(int column, int64_t rank) const;
 
   // The same rows, but a scan takes as long as one of `capacity` rows, if that is more.
   Table Padded(int64_t capacity) const;
@@ -39,9 +47,14 @@ class Table {
   // The same rows with one more column.
   absl::StatusOr<Table> WithColumn(const Field& field, const Cells& cells) const;
 
+  // For the scan.
+  struct Storage;
+  const Storage& storage() const { return *storage_; }
+
  private:
   friend class TableBuilder;
-  struct Storage;
+  static Table Holding(Storage storage);
+
   std::shared_ptr<const Storage> storage_;
 };
 
@@ -54,7 +67,7 @@ class TableBuilder {
   ~TableBuilder();
 
   // One `Cells` for each field, all of one length. Refuses a rank outside its field's, and a
-  // missing cell in a required field.
+  // missing cell in a required field; a refused call adds nothing.
   absl::Status Append(std::span<const Cells> columns);
   Table Finish() &&;
 
