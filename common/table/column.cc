@@ -59,6 +59,9 @@ Cells Column::Read(int64_t first_row, int64_t count) const {
   return cells;
 }
 
+ColumnBuilder::ColumnBuilder(const Field& field)
+    : column_(field), max_length_(field.max_length.value_or(limits::kTextBytes)) {}
+
 absl::Status ColumnBuilder::Check(const Cells& cells) const {
   if (column_.open ? !cells.ranks.empty() : !cells.texts.empty()) {
     return BadInput(column_.open ? "it takes texts, not ranks" : "it takes ranks, not texts");
@@ -72,8 +75,8 @@ absl::Status ColumnBuilder::Check(const Cells& cells) const {
     return BadInput("it is required, but a cell is missing");
   }
   for (size_t row = 0; row < cells.texts.size(); ++row) {
-    if (cells.texts[row].size() > limits::kTextBytes && !cells.is_missing(row)) {
-      return BadInput("a value is longer than ", limits::kTextBytes, " bytes");
+    if (cells.texts[row].size() > max_length_ && !cells.is_missing(row)) {
+      return BadInput("a value is longer than ", max_length_, " bytes");
     }
   }
   if (AnyRankOutside(cells.ranks.data(), any_missing != 0 ? cells.missing.data() : nullptr,

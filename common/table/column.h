@@ -37,7 +37,7 @@ struct Column {
 
 class ColumnBuilder {
  public:
-  explicit ColumnBuilder(const Field& field) : column_(field) {}
+  explicit ColumnBuilder(const Field& field);
 
   // Whether `cells` may be appended. The error quotes no cell.
   absl::Status Check(const Cells& cells) const;
@@ -50,6 +50,7 @@ class ColumnBuilder {
   void WriteTexts();
 
   Column column_;
+  size_t max_length_;
   int64_t rows_ = 0;
   // The chunk that is being filled.
   std::array<uint64_t, kChunkRows> codes_{};

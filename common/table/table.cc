@@ -111,18 +111,13 @@ Cells Table::Read(int column, int64_t first_row, int64_t count) const {
                                          std::max<int64_t>(0, std::min(count, rows() - first_row)));
 }
 
-void Table::ReadRanks(int column, int64_t first_row, std::span<int64_t> ranks) const {
+void Table::ReadCodes(int column, int64_t first_row, std::span<uint64_t> codes) const {
   const Column& cells = *storage_->columns[column];
-  cells.planes.Read(0, cells.width, first_row,
-                    {reinterpret_cast<uint64_t*>(ranks.data()), ranks.size()}, cells.lowest);
+  cells.planes.Read(0, cells.width, first_row, codes);
 }
 
-int64_t Table::DistinctTexts(int column) const {
-  return static_cast<int64_t>(storage_->columns[column]->dictionary.size());
-}
-
-absl::string_view Table::TextOfRank(int column, int64_t rank) const {
-  return storage_->columns[column]->dictionary[rank];
+const Dictionary& Table::dictionary(int column) const {
+  return storage_->columns[column]->dictionary;
 }
 
 Value Table::At(int64_t row, int column) const {

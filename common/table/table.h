@@ -9,6 +9,7 @@
 
 #include "common/model/schema.h"
 #include "common/table/cells.h"
+#include "common/table/dictionary.h"
 
 namespace privsq {
 
@@ -31,13 +32,12 @@ class Table {
 
   Cells Read(int column, int64_t first_row, int64_t count) const;
   Value At(int64_t row, int column) const;
-  // Fills `ranks` from `first_row` on, within the table, and allocates nothing. A missing cell has
-  // the rank nearest 0. An open column gives each string's place among its distinct strings in byte
-  // order. That depends on the other rows, so it may be compared or counted but never released.
-  void ReadRanks(int column, int64_t first_row, std::span<int64_t> ranks) const;
-  // The distinct strings of an open column, hidden rows included, and the one at each place.
-  int64_t DistinctTexts(int column) const;
-  absl::string_view TextOfRank(int column, int64_t rank) const;
+  // Fills `codes` from `first_row` on, within the table, and allocates nothing. A code is the rank
+  // less the field's lowest; a missing cell has that of the rank nearest 0. In an open column it is
+  // the string's place in the dictionary, which depends on the other rows and is never released.
+  void ReadCodes(int column, int64_t first_row, std::span<uint64_t> codes) const;
+  // The distinct strings of an open column, those of hidden rows included.
+  const Dictionary& dictionary(int column) const;
 
   // The same rows, but a scan takes as long as one of `capacity` rows, if that is more.
   Table Padded(int64_t capacity) const;
@@ -66,8 +66,8 @@ class TableBuilder {
   TableBuilder& operator=(TableBuilder&&) noexcept;
   ~TableBuilder();
 
-  // One `Cells` for each field, all of one length. Refuses a rank outside its field's, and a
-  // missing cell in a required field; a refused call adds nothing.
+  // One `Cells` for each field, all of one length. Refuses a rank outside its field's, a string
+  // past its `max_length`, and a missing cell in a required field; a refused call adds nothing.
   absl::Status Append(std::span<const Cells> columns);
   Table Finish() &&;
 
