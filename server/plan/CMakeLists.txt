@@ -1,1 +1,1 @@
-privsq_library(plan PUBLIC privsq_model system::gmpxx system::gmp PRIVATE Boost::headers)
+privsq_library(plan PUBLIC privsq_model absl::inlined_vector system::gmpxx system::gmp PRIVATE Boost::headers Eigen3::Eigen)

@@ -7,8 +7,14 @@
 
 namespace privsq {
 
+double SizeMargin(const Dataset& dataset, double failure) {
+  if (dataset.size.scale == 0) return 0;
+  return dataset.guarantee.pure() ? LaplaceMargin(dataset.size.scale, failure)
+                                  : GaussianMargin(dataset.size.scale, failure);
+}
+
 double LeastRows(const Dataset& dataset, double failure) {
-  return dataset.size.rows - dataset.SizeError(failure);
+  return dataset.size.rows - SizeMargin(dataset, failure);
 }
 
 absl::StatusOr<double> RowsBehindTolerance(const Dataset& dataset, double failure) {
@@ -17,7 +23,7 @@ absl::StatusOr<double> RowsBehindTolerance(const Dataset& dataset, double failur
   return BadInput(
       "a tolerance is a share of the table's rows, and the table is too small to tell from an "
       "empty one: its noisy size is ",
-      std::round(dataset.size.rows), ", give or take ", std::round(dataset.SizeError(failure)),
+      std::round(dataset.size.rows), ", give or take ", std::round(SizeMargin(dataset, failure)),
       ". Give a margin, an epsilon or a rho instead");
 }
 

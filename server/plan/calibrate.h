@@ -10,6 +10,8 @@ namespace privsq {
 // The part of a request's chance of failure that covers the noise in the size.
 inline constexpr double kSizeFailureShare = 0.1;
 
+// As Dataset::SizeError, but from the exact quantile.
+double SizeMargin(const Dataset& dataset, double failure);
 // A bound that the table's rows fall below with probability at most `failure`. May be negative.
 double LeastRows(const Dataset& dataset, double failure);
 // The same, for turning a tolerance into a margin. Refuses unless it is positive.

@@ -17,7 +17,16 @@ mpz_class QuotientRoundedUp(const mpz_class& numerator, const mpz_class& denomin
 }  // namespace
 
 mpz_class ToBig(absl::uint128 value) {
-  return (mpz_class(absl::Uint128High64(value)) << 64) + absl::Uint128Low64(value);
+  mpz_class big;
+  SetBig(value, big);
+  return big;
+}
+
+void SetBig(absl::uint128 value, mpz_class& big) {
+  mp_limb_t* const limbs = mpz_limbs_write(big.get_mpz_t(), 2);
+  limbs[0] = absl::Uint128Low64(value);
+  limbs[1] = absl::Uint128High64(value);
+  mpz_limbs_finish(big.get_mpz_t(), 2);
 }
 
 absl::uint128 FromBig(const mpz_class& value) {

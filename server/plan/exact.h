@@ -10,6 +10,8 @@
 namespace privsq {
 
 mpz_class ToBig(absl::uint128 value);
+// The same, in memory that `big` already has.
+void SetBig(absl::uint128 value, mpz_class& big);
 // `value` must fit.
 absl::uint128 FromBig(const mpz_class& value);
 

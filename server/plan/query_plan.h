@@ -1,11 +1,17 @@
 // How a batch of statistics will be answered, and at what price. Sees public facts only.
+// docs/strategies.md describes the choices.
 #pragma once
 
 #include <memory>
+#include <span>
 
+#include "absl/numeric/int128.h"
 #include "common/model/calls.h"
 
 namespace privsq {
+
+class Measurement;
+class Program;
 
 // Cheap to copy.
 class QueryPlan {
@@ -17,10 +23,14 @@ class QueryPlan {
   // The receipt (but for `remaining` and `replayed`), margins and noise scales, with no values.
   QueryReply Quote() const;
 
-  struct State;  // In query_state.h, for the vault.
-  const State& state() const { return *state_; }
+  // For the vault: what to release, and the reply that follows from the release.
+  const Program& program() const;
+  const Measurement& measurement() const;
+  QueryReply ReplyFrom(std::span<const absl::int128> noisy) const;
 
  private:
+  struct State;
+
   explicit QueryPlan(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const State> state_;

@@ -12,7 +12,7 @@ namespace {
 // Every tolerance is a share of this size, so it is worth a little of the cap. A query that needs a
 // better one buys it. The noise falls as the root of a rho but in proportion to an epsilon.
 constexpr double kShareOfRho = 1.0 / 200;
-constexpr double kShareOfEpsilon = 1.0 / 100;
+constexpr double kShareOfEpsilon = 1.0 / 50;
 
 }  // namespace
 

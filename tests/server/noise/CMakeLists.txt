@@ -1,0 +1,1 @@
+privsq_test(noise privsq_noise Boost::headers)
