@@ -8,21 +8,11 @@
 #include "absl/numeric/int128.h"
 #include "common/model/calls.h"
 #include "common/model/program.h"
+#include "server/plan/cut_schedule.h"
 #include "server/plan/ordered_domain.h"
 #include "server/plan/prefix_plan.h"
 
 namespace privsq {
-
-// One draw, which aims at a share of the rows that lie between two earlier cuts.
-struct Cut {
-  static constexpr int kShareBits = 32;
-  static constexpr int32_t kEnd = -1;  // Of the domain, in place of an earlier cut.
-
-  int32_t index = 0;  // Of the rank that it answers. `lower` and `upper` are such indexes too.
-  int32_t lower = kEnd;
-  int32_t upper = kEnd;
-  uint64_t share = 0;  // In units of 2^-kShareBits.
-};
 
 class QuantilePlan {
  public:
@@ -54,6 +44,7 @@ class QuantilePlan {
 
   absl::Status PlanRows(const QuantileRequest& request);
   absl::Status PlanDraws(const Dataset& dataset, const QuantileRequest& request);
+  void PlanHistogram(const QuantileRequest& request);
 
   Program program_;
   ValueSource source_;

@@ -13,8 +13,8 @@
 
 namespace privsq {
 
-// A family of concepts on one column. All are false where the column is missing, and each family
-// holds the concept that is false everywhere.
+// A family of concepts on one column. All are false where the column is missing. Each family allows
+// its constant to lie outside the domain.
 enum class Shape : uint8_t { kAtMost, kAbove, kEqual, kNotEqual, kBetween };
 
 class ViewPlan {

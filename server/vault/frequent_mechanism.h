@@ -15,6 +15,10 @@
 // replies are empty. An empty table has no winner, and its neighbours' leads are at most k.
 #pragma once
 
+#include <cstdint>
+#include <utility>
+#include <vector>
+
 #include "common/table/table.h"
 #include "server/noise/random.h"
 #include "server/plan/frequent_plan.h"
@@ -24,5 +28,11 @@ namespace privsq {
 // Fails only if `random` does.
 absl::StatusOr<FrequentReply> RunFrequent(const FrequentPlan& plan, const Table& table,
                                           Random& random);
+
+// The common values among `counts`, which the caller has tallied: each value that occurs, once.
+// Its time is not padded.
+absl::StatusOr<FrequentReply> ReleaseCommon(const FrequentPlan& plan,
+                                            std::vector<std::pair<Value, int64_t>> counts,
+                                            Random& random);
 
 }  // namespace privsq

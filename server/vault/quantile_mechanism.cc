@@ -1,0 +1,156 @@
+#include "server/vault/quantile_mechanism.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "common/scan/scan.h"
+#include "server/noise/exponential.h"
+#include "server/vault/prefix_point.h"
+#include "server/vault/rank_cut.h"
+#include "server/vault/window_rows.h"
+#include "server/vault/work_allowance.h"
+
+namespace privsq {
+namespace {
+
+// Past these, sorting once is faster than a pass for each rank.
+constexpr size_t kMostWindows = 6;
+constexpr int64_t kLeastRowsForWindows = 1 << 17;
+
+// Appends one group's values. Ranks rise, so sorting the positions can only bring them nearer.
+void AppendValues(const ValueLine& line, std::vector<mpz_class> positions,
+                  std::vector<Value>& values) {
+  std::sort(positions.begin(), positions.end());
+  for (const mpz_class& position : positions) values.push_back(line.ValueAt(position));
+}
+
+std::vector<mpz_class> DrawCuts(const QuantilePlan& plan, const ValueLine& line,
+                                const RankedRows& rows, Random& random) {
+  std::vector<mpz_class> positions(plan.cuts().size());
+  const auto earlier = [&](int32_t index) { return index == Cut::kEnd ? nullptr : &positions[index]; };
+  for (const Cut& cut : plan.cuts()) {
+    positions[cut.index] = RankCut(line, rows, earlier(cut.lower), earlier(cut.upper), cut.share)
+                               .Draw(plan.rate(), random);
+  }
+  return positions;
+}
+
+double Points(const QuantilePlan& plan) {
+  return static_cast<double>(plan.groups() * std::ssize(plan.cuts()));
+}
+
+// Empty if there are no keys.
+std::vector<int32_t> GroupOfEachRow(const QuantilePlan& plan, const Table& table) {
+  std::vector<int32_t> groups;
+  for (const NodeId key : plan.keys()) {
+    std::vector<int32_t> next = EvaluateGroup(table, plan.program(), key);
+    const int32_t width = plan.program().node(key).groups;
+    for (size_t row = 0; row < groups.size(); ++row) next[row] += groups[row] * width;
+    groups = std::move(next);
+  }
+  return groups;
+}
+
+std::vector<Value> FromHistogram(const QuantilePlan& plan, const Table& table, Random& random) {
+  const OrderedDomain& domain = plan.source().domain;
+  const ValueLine line(domain, nullptr, plan.tie_bits());
+  const std::vector<int64_t> cells = std::move(Scan(table, plan.program(), {&*plan.histogram(), 1})[0]);
+  const NoiseAllowance allowance =
+      AllowWork(5 * static_cast<double>(cells.size()) + Points(plan) * RankCut::Nanoseconds(line));
+
+  // A group's cells follow the column's ranks, and may end with one for missing values.
+  const size_t stride = cells.size() / plan.groups();
+  std::vector<int64_t> counts(domain.last_key() + 1);
+  std::vector<Value> values;
+  for (int64_t group = 0; group < plan.groups(); ++group) {
+    for (size_t i = 0; i < counts.size(); ++i) {
+      const uint64_t key = domain.listed() ? domain.KeyOfRank(static_cast<int64_t>(i)) : i;
+      counts[key] = cells[group * stride + i];
+    }
+    AppendValues(line, DrawCuts(plan, line, CountedRows(counts), random), values);
+  }
+  return values;
+}
+
+std::vector<Value> FromWindows(const QuantilePlan& plan, const Table& table, Random& random) {
+  const KeyColumn column(table, plan.program(), plan.source());
+  const ValueLine& line = column.line();
+  const double reach = RankCut::Reach(line, plan.rate());
+  const NoiseAllowance allowance = AllowWork(
+      Points(plan) * (WindowRows::Nanoseconds(table.capacity(), reach) + RankCut::Nanoseconds(line)));
+  std::vector<mpz_class> positions;
+  for (const Cut& cut : plan.cuts()) {
+    const double share = std::ldexp(static_cast<double>(cut.share), -Cut::kShareBits);
+    const WindowRows rows(column, share, reach, random.Word());
+    positions.push_back(RankCut(line, rows, nullptr, nullptr, cut.share).Draw(plan.rate(), random));
+  }
+  std::vector<Value> values;
+  AppendValues(line, std::move(positions), values);
+  return values;
+}
+
+void AppendPrefixPoints(const QuantilePlan& plan, const ValueLine& line,
+                        std::span<const uint64_t> sorted, Random& random,
+                        std::vector<Value>& values) {
+  const auto draw = [&](std::span<const int64_t> scores, absl::int128 rate) {
+    return DrawByScore(scores, rate, random);
+  };
+  for (const Cut& cut : plan.cuts()) {
+    const std::vector<KeyTotal> counts =
+        plan.half_window() == 0 ? CountRuns(sorted)
+                                : CountsAround(line, sorted, cut.share, plan.half_window());
+    const std::optional<mpz_class> point = PrefixPoint(*plan.prefix(), line, counts, draw);
+    values.push_back(point ? line.ValueAt(*point) : Value());
+  }
+}
+
+double PrefixNanoseconds(const QuantilePlan& plan, const ValueLine& line, int64_t capacity) {
+  const double rows = plan.half_window() == 0
+                          ? static_cast<double>(capacity)
+                          : Points(plan) * static_cast<double>(std::min(2 * plan.half_window(), capacity));
+  return 150 * rows + Points(plan) * (40'000 + 25.0 * line.bits());
+}
+
+std::vector<Value> FromSortedRows(const QuantilePlan& plan, const Table& table, Random& random) {
+  const KeyColumn column(table, plan.program(), plan.source(), plan.tie_bits());
+  const std::vector<int32_t> group_of_row = GroupOfEachRow(plan, table);
+  const ValueLine& line = column.line();
+  const NoiseAllowance allowance =
+      AllowWork(SortedGroups::Nanoseconds(table.capacity()) +
+                (plan.prefix() ? PrefixNanoseconds(plan, line, table.capacity())
+                               : Points(plan) * RankCut::Nanoseconds(line)));
+  const SortedGroups groups(column, group_of_row, plan.groups());
+  std::vector<Value> values;
+  for (int64_t group = 0; group < plan.groups(); ++group) {
+    if (plan.prefix()) {
+      AppendPrefixPoints(plan, line, groups[group], random, values);
+    } else {
+      AppendValues(line, DrawCuts(plan, line, SortedRows(groups[group]), random), values);
+    }
+  }
+  return values;
+}
+
+bool WindowsPay(const QuantilePlan& plan, const Table& table) {
+  const auto whole_line = [](const Cut& cut) {
+    return cut.lower == Cut::kEnd && cut.upper == Cut::kEnd;
+  };
+  return !plan.prefix() && plan.groups() == 1 && plan.cuts().size() <= kMostWindows &&
+         std::ranges::all_of(plan.cuts(), whole_line) && table.capacity() >= kLeastRowsForWindows;
+}
+
+}  // namespace
+
+absl::StatusOr<QuantileReply> RunQuantile(const QuantilePlan& plan, const Table& table,
+                                          Random& random) {
+  // All three routes draw from the same law.
+  QuantileReply reply = plan.Quote();
+  reply.values = plan.histogram()          ? FromHistogram(plan, table, random)
+                 : WindowsPay(plan, table) ? FromWindows(plan, table, random)
+                                           : FromSortedRows(plan, table, random);
+  PRIVSQ_RETURN_IF_ERROR(random.status());
+  return reply;
+}
+
+}  // namespace privsq

@@ -1,0 +1,139 @@
+#include "server/vault/window_rows.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <random>
+
+#include "common/model/parallel.h"
+
+namespace privsq {
+namespace {
+
+constexpr int64_t kSample = 1 << 14;
+constexpr double kDeviations = 5.5;
+constexpr int64_t kTaskRows = 16 * KeyColumn::kChunkRows;
+
+// What one thread has seen.
+struct alignas(64) Seen {
+  int64_t rows = 0;
+  int64_t below = 0;
+  int64_t at_low = 0;
+  int64_t at_high = 0;
+  std::vector<uint64_t> between;
+};
+
+// Moves the keys from `low` to `high` of the rows that pass to the front, and returns how many.
+size_t KeepInside(std::span<uint64_t> keys, const uint8_t* passes, uint64_t low, uint64_t high,
+                  Seen& seen) {
+  size_t kept = 0;
+  int64_t rows = 0;
+  int64_t below = 0;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const uint64_t key = keys[i];
+    const uint64_t pass = passes[i];
+    keys[kept] = key;
+    kept += pass & (key - low <= high - low);
+    below += static_cast<int64_t>(pass & (key < low));
+    rows += static_cast<int64_t>(pass);
+  }
+  seen.rows += rows;
+  seen.below += below;
+  return kept;
+}
+
+}  // namespace
+
+WindowRows::WindowRows(const KeyColumn& column, double share, double reach, uint64_t seed)
+    : column_(column) {
+  ChooseEnds(share, reach, seed);
+  Gather();
+}
+
+void WindowRows::ChooseEnds(double share, double reach, uint64_t seed) {
+  const int64_t stride = column_.rows() / kSample + 1;
+  std::mt19937_64 jitter(seed);  // Decides only what is fast, and never an answer.
+  std::vector<uint64_t> sample;
+  for (int64_t first = 0; first < column_.rows(); first += stride) {
+    const int64_t row = first + static_cast<int64_t>(jitter() % stride);
+    if (row < column_.rows() && column_.passes()[row] != 0) {
+      column_.Read(row, {&sample.emplace_back(), 1});
+    }
+  }
+  SortKeys(sample);
+  const auto size = static_cast<double>(sample.size());
+  const double extra = reach / static_cast<double>(stride);
+  const double spread =
+      extra + kDeviations * (std::sqrt(size * share * (1 - share) + extra) + kDeviations / 2);
+  if (const double first = share * size - spread; first >= 0) {
+    low_ = sample[static_cast<size_t>(first)];
+  }
+  if (const double last = share * size + spread; last < size) {
+    high_ = sample[static_cast<size_t>(last)];
+  }
+}
+
+void WindowRows::Gather() {
+  std::vector<Seen> threads(Workers());
+  ParallelFor((column_.rows() + kTaskRows - 1) / kTaskRows, [&](int64_t task, int worker) {
+    Seen& seen = threads[worker];
+    std::array<uint64_t, KeyColumn::kChunkRows> chunk;
+    const int64_t end = std::min((task + 1) * kTaskRows, column_.rows());
+    for (int64_t first = task * kTaskRows; first < end; first += KeyColumn::kChunkRows) {
+      const std::span<uint64_t> keys(chunk.data(), std::min(KeyColumn::kChunkRows, end - first));
+      column_.Read(first, keys);
+      const size_t inside = KeepInside(keys, &column_.passes()[first], low_, high_, seen);
+      // Ties at the ends may be most of the column, so they are only counted.
+      size_t kept = 0;
+      int64_t at_low = 0;
+      for (size_t i = 0; i < inside; ++i) {
+        const uint64_t key = keys[i];
+        keys[kept] = key;
+        kept += static_cast<size_t>(key != low_) & static_cast<size_t>(key != high_);
+        at_low += key == low_;
+      }
+      seen.at_low += at_low;
+      seen.at_high += static_cast<int64_t>(inside - kept) - at_low;
+      seen.between.insert(seen.between.end(), keys.begin(), keys.begin() + kept);
+    }
+  });
+  for (const Seen& seen : threads) {
+    size_ += seen.rows;
+    low_ties_.below += seen.below;
+    low_ties_.count += seen.at_low;
+    high_ties_.count += seen.at_high;
+    between_.insert(between_.end(), seen.between.begin(), seen.between.end());
+  }
+  SortKeys(between_);
+  high_ties_.below = low_ties_.below + low_ties_.count + std::ssize(between_);
+}
+
+SortedRows WindowRows::All() const {
+  if (!all_) all_.emplace(column_, std::span<const int32_t>(), 1);
+  return SortedRows((*all_)[0]);
+}
+
+uint64_t WindowRows::KeyAt(int64_t rank) const {
+  if (rank < low_ties_.below || rank >= high_ties_.below + high_ties_.count) {
+    return All().KeyAt(rank);
+  }
+  if (rank >= high_ties_.below) return high_;
+  const int64_t past_low = rank - low_ties_.below - low_ties_.count;
+  return past_low < 0 ? low_ : between_[past_low];
+}
+
+RankedRows::Ties WindowRows::TiesOf(uint64_t key) const {
+  if (key < low_ || key > high_) return All().TiesOf(key);
+  if (key == low_) return low_ties_;
+  if (key == high_) return high_ties_;
+  const Ties ties = SortedRows(between_).TiesOf(key);
+  return {low_ties_.below + low_ties_.count + ties.below, ties.count};
+}
+
+double WindowRows::Nanoseconds(int64_t capacity, double reach) {
+  const auto rows = static_cast<double>(capacity);
+  const double window = std::min(rows, rows * kDeviations / std::sqrt(kSample) + 3 * reach);
+  return 200 * kSample + 4 * rows / Workers() + 20 * window;
+}
+
+}  // namespace privsq
