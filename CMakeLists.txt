@@ -11,10 +11,12 @@ add_subdirectory(proto)
 privsq_add_components(common)
 privsq_add_components(server)
 privsq_add_components(client)
+add_subdirectory(demo)
 
 include(cmake/Install.cmake OPTIONAL)
 
 if(PRIVSQ_TESTS)
+  privsq_add_components(examples)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -3,4 +3,4 @@ privsq_library(test_support PUBLIC privsq_model GTest::gmock)
 set_source_files_properties(paths.cc PROPERTIES COMPILE_DEFINITIONS
   "PRIVSQ_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PRIVSQ_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
-add_subdirectory(server)
+privsq_add_components(.)

@@ -1,0 +1,1 @@
+add_executable(privsq-sample sample.cc)
