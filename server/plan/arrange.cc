@@ -79,15 +79,15 @@ class Arranger {
           .push_back(std::move(sketch));
     }
     CentreWhereCheaper(others);
-    std::vector<int32_t> members;
-    Pool pool;
+    Items pooled_items;
+ Pool pool;
     for (const Sketch& sketch : others) pool.other_load += sketch.load;
     for (const Sketch& sketch : pooled) {
       pool.load += sketch.load;
       pool.centred_load += sketch.centring.load;
-      AddMembers(sketch, members);
-    }
-    pool.members = members;
+      AddItems(sketch, pooled_items); }
+ const std::vector<int32_t> members = Loners(std::move(pooled_items));
+ pool.members = members;
 
     Part root;
     for (const Sketch& sketch : others) root.parts.push_back(Build(sketch));
@@ -204,9 +204,14 @@ class Arranger {
     }
   }
 
-  void AddMembers(const Sketch& sketch, std::vector<int32_t>& members) const {
-    if (sketch.kind == Sketch::Kind::kItem) members.push_back(Loner(sketch.item));
-    for (const Sketch& part : sketch.parts) AddMembers(part, members);
+  static void AddItems(const Sketch& sketch, Items& items) {
+    if (sketch.kind == Sketch::Kind::kItem) items.push_back(sketch.item);
+    for (const Sketch& part : sketch.parts) AddItems(part, items);
+  }
+
+  std::vector<int32_t> Loners(Items items) const {
+    for (int32_t& item : items) item = Loner(item);
+    return items;
   }
 
   Part Build(const Sketch& sketch) {
@@ -215,9 +220,7 @@ class Arranger {
       part.strategy = IsFamily(sketch.item) ? std::move(families_[sketch.item].strategy)
                                             : MakeDirect(batch_, Loner(sketch.item));
     } else if (sketch.kind == Sketch::Kind::kCentred) {
-      std::vector<int32_t> members;
-      AddMembers(sketch, members);
-      part.strategy = MakeCentred(batch_, members);
+      Items items; AddItems(sketch, items); part.strategy = MakeCentred(batch_, Loners(items), regions_->Cover(items, batch_.program));
     } else {
       part.parts.reserve(sketch.parts.size());
       for (const Sketch& inner : sketch.parts) part.parts.push_back(Build(inner));

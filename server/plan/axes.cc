@@ -30,7 +30,8 @@ Limit Complement(const Limit& limit) {
 }  // namespace
 
 Limit Intersection(const Limit& a, const Limit& b) {
-  Limit both = {.axis = a.axis};
+  Limit both = {.axis = a.axis, .conditions = a.conditions};
+ both.conditions.insert(both.conditions.end(), b.conditions.begin(), b.conditions.end());
   auto x = a.intervals.begin();
   auto y = b.intervals.begin();
   while (x != a.intervals.end() && y != b.intervals.end()) {
@@ -42,6 +43,12 @@ Limit Intersection(const Limit& a, const Limit& b) {
 }
 
 Limit Axes::LimitOf(NodeId condition) {
+  Limit limit = IntervalsOf(condition);
+  limit.conditions = {condition};
+  return limit;
+}
+
+Limit Axes::IntervalsOf(NodeId condition) {
   const Node& node = program_.node(condition);
   if (node.step == Step::kNot) return Complement(ExactLimitOf(node.args[0]));
   if (node.step != Step::kMember || (node.ranks.empty() && !node.with_missing)) {

@@ -19,10 +19,11 @@ struct Interval {
   int64_t high;  // Included.
 };
 
-// Holds the position of every row where a condition is true, and perhaps others.
+// Holds the position of every row where all of `conditions` are true, and perhaps others.
 struct Limit {
   int32_t axis = 0;
   absl::InlinedVector<Interval, 1> intervals;  // Rising, and never none.
+  absl::InlinedVector<NodeId, 2> conditions;
 };
 
 // For two limits on one axis.
@@ -35,6 +36,7 @@ class Axes {
   Limit LimitOf(NodeId condition);
 
  private:
+  Limit IntervalsOf(NodeId condition);
   // Holds no other positions, so its complement is the limit of the opposite condition.
   Limit ExactLimitOf(NodeId condition);
   int32_t AxisOf(NodeId node) const;

@@ -95,16 +95,12 @@ double Centring::LoadWithRows(const Tails& tails) const {
   return (rows + own) * tails.Raise(std::sqrt(rows + own));
 }
 
-std::unique_ptr<Strategy> MakeCentred(Batch& batch, std::span<const int32_t> members) {
+std::unique_ptr<Strategy> MakeCentred(const Batch& batch, std::span<const int32_t> members,
+                                      NodeId cover) {
   Centring centring;
-  std::vector<NodeId> filters;
-  for (const int32_t member : members) {
-    centring += Centring::Of(batch, member);
-    filters.push_back(batch.wanted[member].tally.filter);
-  }
+  for (const int32_t member : members) centring += Centring::Of(batch, member);
   const Tally& first = batch.wanted[members[0]].tally;
-  Tally counted = {
-      .filter = batch.program.Or(std::move(filters)), .keys = first.keys, .cells = first.cells};
+  Tally counted = {.filter = cover, .keys = first.keys, .cells = first.cells};
   const auto [rows, own] = BestRatio(centring, batch.tails);
   return std::make_unique<Centred>(batch, members, std::move(counted),
                                    std::sqrt(own / (rows + own)),

@@ -28,8 +28,10 @@ struct Centring {
   double exposure = 0;  // The largest centre / scale: how much noise in that number matters.
 };
 
-// `members` have the same keys. Measures the rows that pass any of their filters, in each group.
-std::unique_ptr<Strategy> MakeCentred(Batch& batch, std::span<const int32_t> members);
+// `members` have the same keys, and each of their filters implies `cover`. Measures the rows that
+// pass `cover`, in each group.
+std::unique_ptr<Strategy> MakeCentred(const Batch& batch, std::span<const int32_t> members,
+                                      NodeId cover);
 
 // `members` have no keys. Sets their `centre`, and leaves it to the caller to add that times the
 // table's size. Every row moves this strategy, so it may not be one of disjoint parts.

@@ -6,6 +6,7 @@
 #include <queue>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "server/plan/batch.h"
 
 namespace privsq {
@@ -132,6 +133,21 @@ std::vector<Regions::Items> Regions::Separate(const Items& items, int32_t axis) 
   }
   if (sets.size() == 1) sets.clear();
   return sets;
+}
+
+NodeId Regions::Cover(const Items& items, Program& program) const {
+  std::vector<NodeId> all;
+  for (const int32_t axis : CommonAxes(items)) {
+    absl::flat_hash_set<const Limit*> seen;
+    std::vector<NodeId> any;
+    for (const int32_t item : items) {
+      const Limit* limit = Find(item, axis);
+      if (!seen.insert(limit).second) continue;
+      any.push_back(program.And({limit->conditions.begin(), limit->conditions.end()}));
+    }
+    all.push_back(program.Or(std::move(any)));
+  }
+  return program.And(std::move(all));
 }
 
 std::vector<Regions::Items> Regions::Layers(const Items& items, int32_t axis) const {

@@ -31,6 +31,11 @@ class Regions {
   // Few sets such that no row passes two filters of one set. `axis` is common.
   std::vector<Items> Layers(const Items& items, int32_t axis) const;
 
+  // A condition that holds wherever one of `items` does, and that is much quicker to scan than
+  // their disjunction. It is disjoint from every set that they were separated from, because on each
+  // common axis it allows only what one of them allows.
+  NodeId Cover(const Items& items, Program& program) const;
+
   // How many filters and intervals Separate has looked at.
   size_t work() const { return work_; }
 
