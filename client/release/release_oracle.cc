@@ -1,4 +1,4 @@
-#include "client/oracle/release_oracle.h"
+#include "client/release/release_oracle.h"
 
 #include <algorithm>
 #include <cmath>

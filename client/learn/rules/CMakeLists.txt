@@ -1,0 +1,1 @@
+privsq_library(rules PUBLIC privsq_learn PRIVATE absl::inlined_vector)

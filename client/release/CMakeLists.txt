@@ -1,0 +1,1 @@
+privsq_library(release HOT PUBLIC privsq_rules)
