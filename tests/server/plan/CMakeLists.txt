@@ -1,0 +1,1 @@
+privsq_test(plan privsq_vault privsq_scan)
