@@ -1,0 +1,1 @@
+privsq_test(select privsq_vault privsq_scan)
