@@ -1,0 +1,1 @@
+privsq_library(private_learn PUBLIC privsq_learn PRIVATE privsq_scan)

@@ -1,0 +1,2 @@
+add_executable(reusable_holdout_example main.cc)
+target_link_libraries(reusable_holdout_example PRIVATE privsq_private_learn)

@@ -1,0 +1,1 @@
+privsq_library(vault_oracle PUBLIC privsq_oracle privsq_vault)
