@@ -1,0 +1,1 @@
+privsq_test(synth privsq_synth privsq_release privsq_vault_oracle nlohmann_json::nlohmann_json)
