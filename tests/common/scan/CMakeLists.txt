@@ -1,0 +1,1 @@
+privsq_test(scan privsq_scan privsq_reference hwy::hwy)

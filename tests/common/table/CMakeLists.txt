@@ -1,0 +1,1 @@
+privsq_test(table privsq_table privsq_reference hwy::hwy)

@@ -1,0 +1,1 @@
+privsq_library(reference PUBLIC privsq_table)
