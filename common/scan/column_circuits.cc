@@ -27,8 +27,9 @@ Wire MapBins(Circuit& circuit, Wire bin, std::vector<int32_t> groups, Wire missi
     groups.resize(2 * groups.size(), missing_group);
   }
   if (IsIdentity(groups)) return bin;
-  return circuit.Add(
-      {.code = Code::kMap, .in = {bin, kNoWire, kNoWire}, .data = circuit.KeepTable(std::move(groups))});
+  return circuit.Add({.code = Code::kMap,
+                      .in = {bin, kNoWire, kNoWire},
+                      .data = circuit.KeepTable(std::move(groups))});
 }
 
 Wire ColumnCircuits::Plane(int plane) {
@@ -139,10 +140,11 @@ Wire ColumnCircuits::Groups(const Binning& binning) {
     ByteMap bytes{.column = &column_};
     bytes.bytes.fill(map.back());
     std::ranges::copy(map, bytes.bytes.begin());
-    return circuit_.Add({.code = Code::kMappedCodes, .small = planes, .data = circuit_.Keep(bytes)});
+    return circuit_.Add(
+        {.code = Code::kMappedCodes, .small = planes, .data = circuit_.Keep(bytes)});
   }
-  const Wire level =
-      circuit_.Add({.code = Code::kCodes, .small = planes, .large = map.size() - 1, .data = &column_});
+  const Wire level = circuit_.Add(
+      {.code = Code::kCodes, .small = planes, .large = map.size() - 1, .data = &column_});
   return MapBins(circuit_, level, std::move(map), Circuit::kZeros, 0);
 }
 
@@ -163,7 +165,7 @@ Wire ColumnCircuits::Search(std::span<const uint64_t> edges, std::vector<int32_t
   std::vector<int64_t> ranks;
   ranks.reserve(edges.size());
   for (const uint64_t code : edges) ranks.push_back(static_cast<int64_t>(code + column_.lowest));
-  const Wire bin = circuit_.Add({.code = Code::kSearchRanks,
+  const Wire bin = circuit_.Add({.code = Code::kSearch,
                                  .in = {Ranks(), kNoWire, kNoWire},
                                  .small = static_cast<int32_t>(edges.size()),
                                  .data = circuit_.KeepTable(std::move(ranks))});

@@ -74,7 +74,8 @@ Wire Compiler::Filter(NodeId condition) {
   const auto [entry, added] = filters_.try_emplace(condition, Circuit::kLive);
   if (!added) return entry->second;
   const Node& node = program_.node(condition);
-  for (const NodeId term : node.step == Step::kAnd ? std::span(node.args) : std::span(&std::as_const(condition), 1)) {
+  for (const NodeId term :
+       node.step == Step::kAnd ? std::span(node.args) : std::span(&std::as_const(condition), 1)) {
     entry->second = circuit_.And(entry->second, Compile(term));
   }
   return entry->second;
@@ -104,7 +105,8 @@ Wire Compiler::Condition(const Node& node) {
     case Step::kTrue:
       return Circuit::kOnes;
     case Step::kMember:
-      return column(node.column).InGroup(BinningOf(node, *table_.storage().columns[node.column]), 1);
+      return column(node.column)
+          .InGroup(BinningOf(node, *table_.storage().columns[node.column]), 1);
     case Step::kTextIn:
       return column(node.column).TextIn(node.texts);
     case Step::kTextLess:
@@ -164,8 +166,9 @@ Wire Compiler::Number(const Node& node) {
       return PartOfDate(node);
     case Step::kHash: {
       ColumnCircuits source = column(node.column);
-      const Wire hash = circuit_.Add(
-          {.code = Code::kHash, .in = {source.HashInput(), kNoWire, kNoWire}, .data = node.ranks.data()});
+      const Wire hash = circuit_.Add({.code = Code::kHash,
+                                      .in = {source.HashInput(), kNoWire, kNoWire},
+                                      .data = node.ranks.data()});
       return If(source.Missing(), circuit_.Constant(0), hash);
     }
     case Step::kLookup: {
@@ -173,7 +176,8 @@ Wire Compiler::Number(const Node& node) {
       for (size_t i = 0; i < node.args.size(); ++i) {
         cell = Combine(cell, program_.node(node.args[i]).groups, Arg(node, i));
       }
-      return cell == kNoWire ? circuit_.Constant(node.numbers[0]) : Lookup(cell, node.numbers.data());
+      return cell == kNoWire ? circuit_.Constant(node.numbers[0])
+                             : Lookup(cell, node.numbers.data());
     }
     default:
       return node.args.size() == 1 ? circuit_.Add(CodeOf(node.step), Arg(node, 0))
@@ -190,8 +194,12 @@ Wire Compiler::Group(const Node& node) {
     bin.code = Code::kLevel;
     bin.large = std::bit_cast<uint64_t>(node.numbers[0]);
   } else {
-    bin.code = Code::kSearchNumbers;
-    bin.data = node.numbers.data();
+    // Ranks keep an edge just above 0, which as a double would be flushed to 0.
+    std::vector<int64_t> edges(node.numbers.size());
+    std::ranges::transform(node.numbers, edges.begin(), RankOfNumber);
+    bin.code = Code::kSearch;
+    bin.in[0] = circuit_.Add(Code::kRankOfNumber, Arg(node, 0));
+    bin.data = circuit_.KeepTable(std::move(edges));
   }
   return MapBins(circuit_, circuit_.Add(bin), {node.map.begin(), node.map.end() - 1}, Arg(node, 1),
                  node.map.back());

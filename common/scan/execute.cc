@@ -34,7 +34,9 @@ struct Call {
   const T* data() const {
     return static_cast<const T*>(step.data);
   }
-  const uint64_t* plane(int index) const { return data<Column>()->planes.At(frame.first_row, index); }
+  const uint64_t* plane(int index) const {
+    return data<Column>()->planes.At(frame.first_row, index);
+  }
   size_t words() const { return frame.rows / 64; }
 };
 
@@ -100,8 +102,8 @@ HWY_NOINLINE void MakeIndex(Call call) {
     case Code::kCodes:
       return UnpackNarrowCodes(call.plane(0), small, rows, call.step.large, out);
     case Code::kMappedCodes:
-      return UnpackThroughTable(call.data<ByteMap>()->column->planes.At(call.frame.first_row), small,
-                                rows, call.data<ByteMap>()->bytes.data(), out);
+      return UnpackThroughTable(call.data<ByteMap>()->column->planes.At(call.frame.first_row),
+                                small, rows, call.data<ByteMap>()->bytes.data(), out);
     case Code::kZeroOrOne:
       return SpreadBits<uint32_t>(call.in<uint64_t>(0), rows, 1, out);
     case Code::kMap: {
@@ -123,10 +125,8 @@ HWY_NOINLINE void MakeIndex(Call call) {
             const auto level = hn::Sub(NumbersAt(x, row), Every(first));
             return hn::DemoteTo(IndexTag(), ClampNumbers(level, 0, small));
           });
-    case Code::kSearchRanks:
-      return Search(call[0], rows, call.data<int64_t>(), small, out);
     default:
-      return Search(call[0], rows, call.data<double>(), small, out);
+      Search(call.in<int64_t>(0), rows, call.data<int64_t>(), small, out);
   }
 }
 
@@ -138,12 +138,16 @@ HWY_NOINLINE void MakeIntegers(Call call) {
       return UnpackCodes(call.plane(0), call.data<Column>()->width, rows, call.step.large, out);
     case Code::kFingerprints:
       return UnpackCodes(call.plane(call.data<Column>()->fingerprint_plane()), 64, rows, 0, out);
+    case Code::kRankOfNumber:
+      return Fill<IntegerTag>(
+          rows, out, [x = call[0]](size_t row) HWY_ATTR { return RanksOf(NumbersAt(x, row)); });
     case Code::kMask:
       return SpreadBits<uint64_t>(call.in<uint64_t>(0), rows, UINT64_MAX, out);
     default:
-      Fill<IntegerTag>(rows, out,
-                       [x = call[0], mask = call[1], round = Rounding(*call.data<Grid>())](size_t row)
-                           HWY_ATTR { return round(NumbersAt(x, row), IntegersAt(mask, row)); });
+      Fill<IntegerTag>(
+          rows, out,
+          [x = call[0], mask = call[1], round = Rounding(*call.data<Grid>())](size_t row)
+              HWY_ATTR { return round(NumbersAt(x, row), IntegersAt(mask, row)); });
   }
 }
 
@@ -173,9 +177,11 @@ HWY_NOINLINE void Calculate(Call call) {
         return hn::IfThenZeroElse(hn::Eq(b, Every(0)), hn::Div(a, b));
       });
     case Code::kMin:
-      return Binary(call, [](auto a, auto b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), a, b); });
+      return Binary(call,
+                    [](auto a, auto b) HWY_ATTR { return hn::IfThenElse(hn::Lt(a, b), a, b); });
     case Code::kMax:
-      return Binary(call, [](auto a, auto b) HWY_ATTR { return hn::IfThenElse(hn::Gt(a, b), a, b); });
+      return Binary(call,
+                    [](auto a, auto b) HWY_ATTR { return hn::IfThenElse(hn::Gt(a, b), a, b); });
     case Code::kAbs:
       return Unary(call, [](auto a) HWY_ATTR { return hn::Abs(a); });
     case Code::kFloor:
@@ -206,12 +212,15 @@ HWY_NOINLINE void MakeNumbers(Call call) {
   auto* HWY_RESTRICT out = call.out<double>();
   switch (call.step.code) {
     case Code::kNumberOfIndex:
-      return Fill(rows, out, [=, first = std::bit_cast<double>(call.step.large)](size_t row) HWY_ATTR {
-        return hn::Add(hn::PromoteTo(NumberTag(), hn::LoadU(IndexTag(), index + row)), Every(first));
-      });
-    case Code::kNumberOfInteger:
       return Fill(rows, out,
-                  [=](size_t row) HWY_ATTR { return hn::ConvertTo(NumberTag(), IntegersAt(a, row)); });
+                  [=, first = std::bit_cast<double>(call.step.large)](size_t row) HWY_ATTR {
+                    return hn::Add(hn::PromoteTo(NumberTag(), hn::LoadU(IndexTag(), index + row)),
+                                   Every(first));
+                  });
+    case Code::kNumberOfInteger:
+      return Fill(rows, out, [=](size_t row) HWY_ATTR {
+        return hn::ConvertTo(NumberTag(), IntegersAt(a, row));
+      });
     case Code::kNumberOfRank:
       return Fill<IntegerTag>(rows, out, [=](size_t row) HWY_ATTR {
         const auto rank = IntegersAt(a, row);
@@ -220,7 +229,8 @@ HWY_NOINLINE void MakeNumbers(Call call) {
     case Code::kDatePart:
       Unary(call, [](auto x) HWY_ATTR { return ClampNumbers(x, Date::kFirst, Date::kLast); });
       for (size_t row = 0; row < rows; ++row) {
-        out[row] = PartOf(Date{static_cast<int32_t>(out[row])}, static_cast<DatePart>(call.step.small));
+        out[row] =
+            PartOf(Date{static_cast<int32_t>(out[row])}, static_cast<DatePart>(call.step.small));
       }
       return;
     case Code::kHash:
@@ -242,8 +252,9 @@ HWY_INLINE uint32_t CountRows(Call call) {
   const auto* a = call.in<uint64_t>(0);
   const auto* b = call.in<uint64_t>(1);
   if (call.step.code == Code::kCountAnd) {
-    return CountBits(call.words(),
-                     [=](size_t i) HWY_ATTR { return hn::And(LoadWords(a + i), LoadWords(b + i)); });
+    return CountBits(call.words(), [=](size_t i) HWY_ATTR {
+      return hn::And(LoadWords(a + i), LoadWords(b + i));
+    });
   }
   const auto* c = call.in<uint64_t>(2);
   if (call.step.code == Code::kCountAnd3) {
@@ -261,8 +272,9 @@ HWY_NOINLINE int64_t SumRows(Call call) {
   const Register a = call[0];
   const Register b = call[1];
   if (call.step.code == Code::kSum) {
-    return SumOver(call.frame.rows,
-                   [=](size_t row) HWY_ATTR { return round(NumbersAt(a, row), IntegersAt(b, row)); });
+    return SumOver(call.frame.rows, [=](size_t row) HWY_ATTR {
+      return round(NumbersAt(a, row), IntegersAt(b, row));
+    });
   }
   return SumOver(call.frame.rows, [=, mask = call[2]](size_t row) HWY_ATTR {
     return round(hn::Mul(NumbersAt(a, row), NumbersAt(b, row)), IntegersAt(mask, row));

@@ -31,18 +31,18 @@ enum class Code : uint8_t {
   kNonZero,  // Of the index a.
 
   // An index, a 32-bit integer, for each row.
-  kCodes,         // The first `small` planes of the Column `data`, but at most `large`.
-  kMappedCodes,   // The first `small` planes of a column, through the ByteMap `data`.
-  kZeroOrOne,     // Of the bits a.
-  kMap,           // data[a]
-  kCombine,       // a * `small` + b
-  kLevel,         // The number a less the double in `large`, clamped to 0..`small`.
-  kSearchRanks,   // How many of the `small` sorted int64_t in `data` are at most a.
-  kSearchNumbers,  // Likewise for doubles.
+  kCodes,        // The first `small` planes of the Column `data`, but at most `large`.
+  kMappedCodes,  // The first `small` planes of a column, through the ByteMap `data`.
+  kZeroOrOne,    // Of the bits a.
+  kMap,          // data[a]
+  kCombine,      // a * `small` + b
+  kLevel,        // The number a less the double in `large`, clamped to 0..`small`.
+  kSearch,       // How many of the `small` sorted int64_t in `data` are at most the integer a.
 
   // A 64-bit integer for each row.
   kRanks,         // The code in the Column `data`, plus `large`.
   kFingerprints,  // Of the Column `data`.
+  kRankOfNumber,  // RankOfNumber(a), or the lowest integer for NaN.
   kMask,          // All ones where the bits a are set, else 0.
   kSteps,         // The number a on the Grid `data`, under the mask b.
 

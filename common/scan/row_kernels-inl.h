@@ -55,6 +55,15 @@ HWY_INLINE Vector ClampNumbers(Vector x, double low, double high) {
   return hn::Min(hn::IfThenElse(hn::Gt(x, Every(low)), x, Every(low)), Every(high));
 }
 
+template <typename Vector>
+HWY_INLINE auto RanksOf(Vector x) {
+  const IntegerTag d;
+  const auto bits = hn::BitCast(d, hn::Add(x, Every(0)));  // The sum flushes a denormal.
+  const auto sign = hn::BroadcastSignBit(bits);
+  const auto rank = hn::Sub(hn::Xor(hn::And(bits, hn::Set(d, INT64_MAX)), sign), sign);
+  return hn::IfThenElse(hn::RebindMask(d, hn::Eq(x, x)), rank, hn::Set(d, INT64_MIN));
+}
+
 // With -x = k ln 2 + r, exp(-x) is 2^k exp(r). Eight terms of the series for exp(r) leave a
 // relative error below 1e-8, and the result's error is at most a quarter of that.
 template <typename Vector>
@@ -120,16 +129,15 @@ HWY_NOINLINE void AddByIndex(const uint32_t* HWY_RESTRICT cells, const T* HWY_RE
 }
 
 // A binary search that takes each step for all rows at once, by arithmetic in place of a branch.
-template <typename T>
-HWY_NOINLINE void Search(Register values, size_t rows, const T* HWY_RESTRICT edges, uint32_t count,
-                         uint32_t* HWY_RESTRICT out) {
-  const T* HWY_RESTRICT x = static_cast<const T*>(values.data);
+HWY_INLINE void Search(const int64_t* HWY_RESTRICT x, size_t rows,
+                       const int64_t* HWY_RESTRICT edges, uint32_t count,
+                       uint32_t* HWY_RESTRICT out) {
   for (size_t row = 0; row < rows; ++row) out[row] = 0;
   while (count > 0) {
     const uint32_t step = (count + 1) / 2;
-    const T* probes = edges + step - 1;
+    const int64_t* probes = edges + step - 1;
     for (size_t row = 0; row < rows; ++row) {
-      out[row] += step & -static_cast<uint32_t>(probes[out[row]] <= x[row & values.rows_mask]);
+      out[row] += step & -static_cast<uint32_t>(probes[out[row]] <= x[row]);
     }
     count -= step;
   }
