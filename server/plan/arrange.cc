@@ -63,7 +63,7 @@ class Arranger {
       loners_.push_back(member);
       filters_.push_back(batch.wanted[member].tally.filter);
     }
-    if (filters_.size() > 1) regions_.emplace(batch.program, filters_);
+    if (filters_.size() > 1) regions_.emplace(batch, filters_);
   }
 
   Part Run(absl::FunctionRef<bool(const Pool&)> centre_on_size) {
@@ -220,11 +220,14 @@ class Arranger {
       part.strategy = IsFamily(sketch.item) ? std::move(families_[sketch.item].strategy)
                                             : MakeDirect(batch_, Loner(sketch.item));
     } else if (sketch.kind == Sketch::Kind::kCentred) {
-      Items items; AddItems(sketch, items); part.strategy = MakeCentred(batch_, Loners(items), regions_->Cover(items, batch_.program));
-    } else {
-      part.parts.reserve(sketch.parts.size());
-      for (const Sketch& inner : sketch.parts) part.parts.push_back(Build(inner));
+      Items items;
+      AddItems(sketch, items);
+      const std::optional<NodeId> cover = regions_->Cover(items, batch_.program);
+      if (cover) part.strategy = MakeCentred(batch_, Loners(items), *cover);
     }
+    if (part.strategy != nullptr) return part;
+    part.parts.reserve(sketch.parts.size());
+    for (const Sketch& inner : sketch.parts) part.parts.push_back(Build(inner));
     return part;
   }
 

@@ -46,7 +46,15 @@ absl::StatusOr<Batch> Batch::Create(const Dataset& dataset, const QueryRequest& 
                           batch.program.AddStatistics(request.statistics));
   MergeDuplicates(std::move(tallies), batch);
 
-  for (const Wanted& wanted : batch.wanted) batch.widest = std::max(batch.widest, OwnRange(wanted));
+  size_t conjuncts = 0;
+  for (const Wanted& wanted : batch.wanted) {
+    batch.widest = std::max(batch.widest, OwnRange(wanted));
+    conjuncts += batch.Conjuncts(&wanted.tally.filter).size();
+  }
+  // Statistics may share one long filter, so a short request can have very many.
+  constexpr size_t kMostConjuncts = 1 << 23;
+  if (conjuncts > kMostConjuncts) batch.most_conjuncts = kMostConjuncts / batch.wanted.size();
+
   batch.risk = batch.tails.RiskOf(failure);
   batch.risk_each = batch.risk / static_cast<double>(batch.wanted.size());
   for (Wanted& wanted : batch.wanted) {
@@ -61,9 +69,9 @@ absl::StatusOr<Batch> Batch::Create(const Dataset& dataset, const QueryRequest& 
   return batch;
 }
 
-std::span<const NodeId> Conjuncts(const Program& program, const NodeId* filter) {
+std::span<const NodeId> Batch::Conjuncts(const NodeId* filter) const {
   const Node& node = program.node(*filter);
-  if (node.step == Step::kAnd) return node.args;
+  if (node.step == Step::kAnd && node.args.size() <= most_conjuncts) return node.args;
   return {filter, *filter == kTrueNode ? 0U : 1U};
 }
 

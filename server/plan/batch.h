@@ -38,6 +38,9 @@ struct Batch {
   static absl::StatusOr<Batch> Create(const Dataset& dataset, const QueryRequest& request,
                                       double failure);
 
+  // Conditions whose conjunction is `*filter`, in rising order.
+  std::span<const NodeId> Conjuncts(const NodeId* filter) const;
+
   Program program;
   Tails tails;
   std::vector<Wanted> wanted;
@@ -45,9 +48,7 @@ struct Batch {
   double widest = 0;               // The largest range, in the statistics' own units.
   double risk = 0;
   double risk_each = 0;  // An equal part for each distinct statistic, which its cells share.
+  size_t most_conjuncts = SIZE_MAX;  // A longer filter is not taken apart.
 };
-
-// The conditions whose conjunction is `*filter`, in rising order.
-std::span<const NodeId> Conjuncts(const Program& program, const NodeId* filter);
 
 }  // namespace privsq

@@ -29,14 +29,14 @@ uint64_t Mix(uint64_t x) {
 }
 
 // Subtracting Mix(conjunct) gives the hash of the statistic without that conjunct.
-uint64_t HashOf(const Program& program, const Wanted& wanted) {
+uint64_t HashOf(const Batch& batch, const Wanted& wanted) {
   uint64_t hash = Mix(Mix(wanted.tally.value) + wanted.keys_id);
-  for (const NodeId conjunct : Conjuncts(program, &wanted.tally.filter)) hash += Mix(conjunct);
+  for (const NodeId conjunct : batch.Conjuncts(&wanted.tally.filter)) hash += Mix(conjunct);
   return hash;
 }
 
 std::vector<NodeId> OtherConjuncts(const Batch& batch, Ranged ranged) {
-  const auto all = Conjuncts(batch.program, &batch.wanted[ranged.member].tally.filter);
+  const auto all = batch.Conjuncts(&batch.wanted[ranged.member].tally.filter);
   std::vector<NodeId> others(all.begin(), all.end());
   std::erase(others, ranged.test);
   return others;
@@ -50,8 +50,8 @@ std::vector<std::vector<Ranged>> Propose(const Batch& batch) {
   for (int32_t member = 0; member < batch.wanted.size(); ++member) {
     const Wanted& wanted = batch.wanted[member];
     if (wanted.tally.keys.size() >= limits::kKeys) continue;
-    const uint64_t hash = HashOf(batch.program, wanted);
-    for (const NodeId test : Conjuncts(batch.program, &wanted.tally.filter)) {
+    const uint64_t hash = HashOf(batch, wanted);
+    for (const NodeId test : batch.Conjuncts(&wanted.tally.filter)) {
       const Node& node = batch.program.node(test);
       if (node.step != Step::kMember || node.ranks.size() != 2 || node.with_missing) continue;
       if (!batch.program.schema().fields[node.column].ordered()) continue;
@@ -190,11 +190,11 @@ std::vector<Family> FindRangeFamilies(Batch& batch, const std::vector<bool>& res
 
   absl::flat_hash_map<uint64_t, int32_t> member_of(batch.wanted.size());
   for (int32_t member = 0; member < batch.wanted.size(); ++member) {
-    if (!reserved[member]) member_of.emplace(HashOf(batch.program, batch.wanted[member]), member);
+    if (!reserved[member]) member_of.emplace(HashOf(batch, batch.wanted[member]), member);
   }
   for (std::vector<Ranged>& list : lists) {
     const auto whole =
-        member_of.find(HashOf(batch.program, batch.wanted[list[0].member]) - Mix(list[0].test));
+        member_of.find(HashOf(batch, batch.wanted[list[0].member]) - Mix(list[0].test));
     if (whole != member_of.end()) list.push_back({whole->second});
     std::erase_if(list, [&](Ranged ranged) { return taken[ranged.member]; });
     if (list.size() < kFewestMembers) continue;

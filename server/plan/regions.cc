@@ -7,13 +7,15 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "server/plan/batch.h"
+
 
 namespace privsq {
 namespace {
 
 // Intersections are not shared between filters, so only small ones are worth their memory.
 constexpr size_t kMostIntersected = 8;
+// In all covers. Many covers may each unite the same long lists.
+constexpr size_t kMostCovered = 1 << 23;
 
 bool ByAxis(const Limit* a, const Limit* b) { return a->axis < b->axis; }
 
@@ -29,13 +31,13 @@ struct Owned {
 
 }  // namespace
 
-Regions::Regions(const Program& program, std::span<const NodeId> filters)
+Regions::Regions(const Batch& batch, std::span<const NodeId> filters)
     : limits_of_(filters.size()) {
-  Axes axes(program);
-  std::vector<const Limit*> limit_of_node(program.nodes().size(), nullptr);
+  Axes axes(batch.program);
+  std::vector<const Limit*> limit_of_node(batch.program.nodes().size(), nullptr);
   for (size_t item = 0; item < filters.size(); ++item) {
     absl::InlinedVector<const Limit*, 4> all;
-    for (const NodeId conjunct : Conjuncts(program, &filters[item])) {
+    for (const NodeId conjunct : batch.Conjuncts( &filters[item])) {
       const Limit*& limit = limit_of_node[conjunct];
       if (limit == nullptr) limit = &limits_.emplace_back(axes.LimitOf(conjunct));
       all.push_back(limit);
@@ -135,17 +137,20 @@ std::vector<Regions::Items> Regions::Separate(const Items& items, int32_t axis) 
   return sets;
 }
 
-NodeId Regions::Cover(const Items& items, Program& program) const {
+std::optional<NodeId> Regions::Cover(const Items& items, Program& program) {
   std::vector<NodeId> all;
   for (const int32_t axis : CommonAxes(items)) {
     absl::flat_hash_set<const Limit*> seen;
     std::vector<NodeId> any;
+ size_t intervals = 0;
     for (const int32_t item : items) {
       const Limit* limit = Find(item, axis);
       if (!seen.insert(limit).second) continue;
+ intervals += limit->intervals.size();
       any.push_back(program.And({limit->conditions.begin(), limit->conditions.end()}));
     }
-    all.push_back(program.Or(std::move(any)));
+    if (any.size() > 1 && (covered_intervals_ += intervals) > kMostCovered) return std::nullopt;
+ all.push_back(program.Or(std::move(any)));
   }
   return program.And(std::move(all));
 }

@@ -6,11 +6,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "server/plan/axes.h"
+#include "server/plan/batch.h"
 
 namespace privsq {
 
@@ -18,7 +20,7 @@ class Regions {
  public:
   using Items = std::vector<int32_t>;  // Indices into `filters`.
 
-  Regions(const Program& program, std::span<const NodeId> filters);
+  Regions(const Batch& batch, std::span<const NodeId> filters);
 
   // The axes that all of `items` limit, in rising order. Axes that more filters limit come first.
   std::vector<int32_t> CommonAxes(const Items& items) const;
@@ -33,8 +35,8 @@ class Regions {
 
   // A condition that holds wherever one of `items` does, and that is much quicker to scan than
   // their disjunction. It is disjoint from every set that they were separated from, because on each
-  // common axis it allows only what one of them allows.
-  NodeId Cover(const Items& items, Program& program) const;
+  // common axis it allows only what one of them allows. Empty once covers have taken too much work.
+ std::optional<NodeId> Cover(const Items& items, Program& program);
 
   // How many filters and intervals Separate has looked at.
   size_t work() const { return work_; }
@@ -44,6 +46,7 @@ class Regions {
   void NumberAxesByUse();
 
   size_t work_ = 0;
+  size_t covered_intervals_ = 0;
   std::deque<Limit> limits_;
   std::vector<absl::InlinedVector<const Limit*, 4>> limits_of_;  // For each item, by rising axis.
 };

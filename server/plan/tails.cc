@@ -97,7 +97,8 @@ double LaplaceSumMargin(const NoiseTerms& terms, double failure) {
   failure = Coarsen(failure, false);
   question.emplace_back(failure, 0);
 
-  constexpr size_t kRemembered = 1024;
+  constexpr size_t kMostRemembered = 1 << 15;  // Terms.
+ thread_local size_t remembered = 0;
   thread_local absl::flat_hash_map<std::vector<std::pair<double, double>>, double> known;
   if (const auto found = known.find(question); found != known.end()) return largest * found->second;
   NoiseTerms merged;
@@ -106,7 +107,10 @@ double LaplaceSumMargin(const NoiseTerms& terms, double failure) {
     if (merged.empty() || merged.back().scale != scale) merged.push_back({scale, 0});
     merged.back().count += count;
   }
-  if (known.size() == kRemembered) known.clear();
+  if ((remembered += question.size()) > kMostRemembered) {
+ known.clear();
+ remembered = question.size();
+}
   return largest * (known[std::move(question)] = SolveLaplaceSum(merged, failure));
 }
 

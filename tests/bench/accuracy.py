@@ -139,10 +139,21 @@ def samplers() -> None:
                 f"{record['rate']:,.0f}",
                 f"{theirs:,.0f}",
                 f"{record['rate'] / theirs:.0f}x",
-                f"{record['overruns']:.3%} past {record['allowance'] * 1e6:.0f} µs",
             ]
         )
-    print_table(["Noise", "Draws a second", "OpenDP", "Ratio", "Overruns of 10 draws"], rows)
+    print_table(["Noise", "Draws a second", "OpenDP", "Ratio"], rows)
+
+
+def timing() -> None:
+    rows = [
+        [
+            f"Padded to {record['allowance'] * 1e6:.0f} µs" if record["padded"] else "Not padded",
+            f"{record['auc']:.3f}",
+            f"{record['overruns']:.3%}" if record["padded"] else "",
+        ]
+        for record in measure("timing")
+    ]
+    print_table(["One Gaussian draw", "The larger takes longer", "Overruns"], rows)
 
 
 def run(quick: bool) -> None:
@@ -151,3 +162,4 @@ def run(quick: bool) -> None:
     comparison(records, 5 if quick else 60)
     planning(1_000_000 if quick else 10_000_000)
     samplers()
+    timing()

@@ -1,6 +1,6 @@
 // The measurements behind accuracy.py, on generated tables. Prints one JSON object a line.
 //
-//   accuracy_driver errors RUNS | planning ROWS | samplers
+//   accuracy_driver errors RUNS | planning ROWS | samplers | timing
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
@@ -169,19 +169,43 @@ void Samplers() {
        {std::pair("gaussian", &DiscreteGaussian), {"laplace", &DiscreteLaplace}}) {
     for (const int bits : {32, 80}) {
       const NoiseScale scale = {absl::uint128(3) << bits};
-      const auto draw_many = [&, draw = draw](int draws) {
-        for (int i = 0; i < draws; ++i) draw(scale, random);
-      };
-      // How often the draws of a small request would outlast their allowance.
-      constexpr int kRequests = 20'000;
-      const double allowance = std::chrono::duration<double>(NoiseAllowance::For(10)).count();
-      int overruns = 0;
-      for (int i = 0; i < kRequests; ++i) overruns += Seconds([&] { draw_many(10); }) > allowance;
-      absl::PrintF(R"({"noise": "%s", "bits": %d, "rate": %g, "allowance": %g, "overruns": %g})"
+      const double seconds = Seconds([&, draw = draw] { for (int i = 0; i < kDraws; ++i) draw(scale, random); });
+      absl::PrintF(R"({"noise": "%s", "bits": %d, "rate": %g})"
                    "\n",
-                   name, bits, kDraws / Seconds([&] { draw_many(kDraws); }), allowance,
-                   1.0 * overruns / kRequests);
+                   name, bits, kDraws / seconds);
     }
+  }
+}
+
+// How well the time of one draw tells a large draw from a small one: the chance that the larger
+// takes longer, which is 1/2 if it tells nothing.
+void Timing() {
+  constexpr int kDraws = 100'000;
+  constexpr int64_t kSigma = int64_t{1} << 32;
+  const double allowance = std::chrono::duration<double>(NoiseAllowance::For(1)).count();
+  for (const bool padded : {false, true}) {
+    std::vector<double> small;
+    std::vector<double> large;
+    int overruns = 0;
+    SecureRandom random;
+    for (int i = 0; i < kDraws; ++i) {
+      absl::int128 noise;
+      const double seconds = Seconds([&] {
+        std::optional<NoiseAllowance> padding;
+        if (padded) padding.emplace(1);
+        overruns += Seconds([&] { noise = DiscreteGaussian({kSigma}, random); }) > allowance;
+      });
+      (-kSigma < noise && noise < kSigma ? small : large).push_back(seconds);
+    }
+    std::sort(small.begin(), small.end());
+    double wins = 0;
+    for (const double seconds : large) {
+      const auto [first, end] = std::equal_range(small.begin(), small.end(), seconds);
+      wins += static_cast<double>((first - small.begin()) + (end - small.begin())) / 2;
+    }
+    absl::PrintF(R"({"padded": %d, "auc": %g, "allowance": %g, "overruns": %g})"
+                 "\n",
+                 padded, wins / small.size() / large.size(), allowance, 1.0 * overruns / kDraws);
   }
 }
 
@@ -196,8 +220,10 @@ int main(int argc, char** argv) {
     privsq::Planning(std::stoll(argv[2]));
   } else if (part == "samplers") {
     privsq::Samplers();
+ } else if (part == "timing") {
+ privsq::Timing();
   } else {
-    std::fputs("usage: accuracy_driver errors RUNS | planning ROWS | samplers\n", stderr);
+    std::fputs("usage: accuracy_driver errors RUNS | planning ROWS | samplers | timing\n", stderr);
     return 2;
   }
   return 0;

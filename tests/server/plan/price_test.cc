@@ -126,6 +126,33 @@ TEST(PriceTest, OneMarginHoldsForValuesOfEverySize) {
   }
 }
 
+// Each of these is a small request that implies very long lists.
+TEST(PriceTest, TheSearchGivesUpOnBatchesBuiltToBeSlow) {
+  Dataset dataset = SmallDataset(false);
+  dataset.schema.fields.push_back({"id", Type::kInteger, true});
+  dataset.schema.fields.push_back({"zip", Type::kInteger, true});
+  std::vector<Expr> tests;
+  std::vector<Value> evens;
+  std::vector<Value> thirds;
+  for (int64_t i = 0; i < 50'000; ++i) {
+    tests.push_back(Col("v") * Col("x") != i);
+    evens.emplace_back(2 * i);
+    thirds.emplace_back(3 * i);
+  }
+  const Expr long_filter = All(tests);
+  const Expr lists[] = {In(Col("zip"), evens), In(Col("zip"), thirds)};
+  std::vector<Statistic> on_one_filter;
+  std::vector<Statistic> on_long_lists;
+  for (int i = 0; i < 20'000; ++i) {
+    on_one_filter.push_back({Col("x") + i, long_filter});
+    on_long_lists.push_back(Sum(Col("x") + i % 8).Where(Col("id") == i / 8 && lists[i % 2]));
+  }
+  for (const std::vector<Statistic>& batch : {on_one_filter, on_long_lists}) {
+    const Receipt receipt = Quote(dataset, {batch, Spend::Tolerance(0.01)}).receipt;
+    EXPECT_LT(3 * receipt.cost.loss, receipt.independent_cost.loss);
+  }
+}
+
 TEST(RefusalTest, NamesTheCause) {
   const auto plan = [](Spend spend, NoisySize size = {1e6, 50}, bool as_shares = false) {
     return QueryPlan::Create(SmallDataset(false, 1, size), {{Count()}, spend, as_shares});
