@@ -51,6 +51,8 @@ class Session {
 
   void Declare(Flags& flags);
   bool json() const { return json_; }
+  // Whether oracle() is a saved release, which answers for free and has no remote().
+  bool from_release() const { return !release_path_.empty(); }
 
   // `usual_dataset` is the one to use if --dataset is absent, such as a model's own.
   absl::Status Connect(const std::string& usual_dataset = "");
@@ -68,7 +70,9 @@ class Session {
   std::string profile_;
   std::string server_;
   std::string dataset_;
+  std::string release_path_;
   bool json_ = false;
+  std::unique_ptr<ExtendedOracle> release_;
   std::unique_ptr<RemoteOracle> remote_;
 };
 

@@ -1,0 +1,1 @@
+privsq_library(stats PUBLIC privsq_model)

@@ -1,0 +1,1 @@
+privsq_test(sql privsq_sql privsq_oracle)
