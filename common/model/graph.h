@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/numeric/int128.h"
 #include "common/model/program.h"
@@ -72,6 +73,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<size_t> hashes_;
   absl::flat_hash_set<NodeId, ByContent, ByContent> distinct_;
+  absl::flat_hash_map<double, NodeId> constants_;
   size_t work_ = 0;
 };
 

@@ -39,11 +39,14 @@ NodeId Graph::Number(Node node) {
 
 NodeId Graph::Constant(double number) {
   number += 0.0;  // Makes -0 into 0.
-  return Intern({.step = Step::kConstant,
-                 .numbers = {number},
-                 .low = number,
-                 .high = number,
-                 .whole = number == std::floor(number)});
+  const auto [entry, is_new] = constants_.try_emplace(number);
+  if (is_new)
+    entry->second = Intern({.step = Step::kConstant,
+                            .numbers = {number},
+                            .low = number,
+                            .high = number,
+                            .whole = number == std::floor(number)});
+  return entry->second;
 }
 
 NodeId Graph::Indicator(NodeId condition) {

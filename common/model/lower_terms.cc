@@ -139,7 +139,10 @@ Lowered Lowering::Constant(const Value& value) {
   }
   term.constant = value;
   if (term.type == Type::kString) {
-    term.levels = level_lists_.emplace_back(std::make_unique<std::vector<Value>>(1, value)).get();
+    const std::vector<Value>*& levels = string_constants_[std::get<std::string>(value)];
+    if (levels == nullptr)
+      levels = level_lists_.emplace_back(std::make_unique<std::vector<Value>>(1, value)).get();
+    term.levels = levels;
   }
   return term;
 }

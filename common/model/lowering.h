@@ -51,13 +51,17 @@ class Lowering {
 
   template <typename Result, typename Make>
   absl::StatusOr<Result> Remember(Memo<Result>& memo, const Expr& expr, Make make) {
-    if (const auto known = memo.find(&expr.node()); known != memo.end())
+    // Only its one parent asks for an unshared node, a few times at most, so the shallow ones that
+    // make up most of a batch are quicker to redo.
+    const bool worth_it = expr.shared() || expr.node().depth > 3;
+    if (const auto known = worth_it ? memo.find(&expr.node()) : memo.end(); known != memo.end()) {
       return known->second.second;
+    }
     PRIVSQ_RETURN_IF_ERROR(CheckShape(expr.node()));
     absl::StatusOr<Result> result = make();
     if (!result.ok()) return result;
     PRIVSQ_RETURN_IF_ERROR(graph_.CheckSize());
-    memo.try_emplace(&expr.node(), expr, *result);
+    if (worth_it) memo.try_emplace(&expr.node(), expr, *result);
     return result;
   }
 
@@ -109,6 +113,7 @@ class Lowering {
   Memo<NodeId> keys_;
   absl::flat_hash_map<std::string, Lowered> columns_;
   absl::flat_hash_map<int32_t, std::map<Value, int32_t>> level_ranks_;
+  absl::flat_hash_map<std::string, const std::vector<Value>*> string_constants_;
   std::vector<std::unique_ptr<const std::vector<Value>>> level_lists_;
 };
 
