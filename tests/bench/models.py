@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from diffprivlib.models import LogisticRegression as PrivateLogistic
-from harness import Server, duration, print_table, shared_data, timed
+from harness import Server, command, driver, duration, print_table, shared_data, timed
 from interpret.privacy import DPExplainableBoostingClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import accuracy_score, roc_auc_score
@@ -33,7 +33,10 @@ def adult():
         return None
     fields = json.loads(shared_data("adult.schema.json").read_text())["fields"]
     options = {"names": [f["name"] for f in fields], "skipinitialspace": True, "na_values": "?"}
-    parts = pd.read_csv(path, **options), pd.read_csv(shared_data("adult.test"), skiprows=1, **options)
+    parts = (
+        pd.read_csv(path, **options),
+        pd.read_csv(shared_data("adult.test"), skiprows=1, **options),
+    )
     for part in parts:
         part["y"] = part.pop("income").str.startswith(">")
     return Task("Adult", fields[:-1], *parts)
@@ -47,7 +50,9 @@ def split(name, frame):
         if values.dtype == object or not pd.api.types.is_numeric_dtype(values):
             field = {"type": "string", "constraints": {"enum": sorted(values.unique())}}
         else:
-            low, high = (np.sign(x) * 2 ** np.ceil(np.log2(abs(x) + 1)) for x in values.agg(["min", "max"]))
+            low, high = (
+                np.sign(x) * 2 ** np.ceil(np.log2(abs(x) + 1)) for x in values.agg(["min", "max"])
+            )
             kind = "integer" if (values % 1 == 0).all() else "number"
             field = {"type": kind, "constraints": {"minimum": min(low, 0), "maximum": high}}
         fields.append({"name": column} | field)
@@ -92,7 +97,9 @@ def as_matrix(task, frame):
         if "enum" in limits:
             parts += [(column == level).to_numpy() for level in limits["enum"]]
         else:
-            parts.append(((column - limits["minimum"]) / (limits["maximum"] - limits["minimum"])).fillna(0))
+            parts.append(
+                ((column - limits["minimum"]) / (limits["maximum"] - limits["minimum"])).fillna(0)
+            )
     return np.column_stack(parts).astype(float)
 
 
@@ -108,7 +115,9 @@ def ebm(task, epsilon, **settings):
         epsilon=epsilon,
         delta=DELTA,
         feature_types=["nominal" if "enum" in each else "continuous" for each in limits.values()],
-        privacy_bounds={n: (c["minimum"], c["maximum"]) for n, c in limits.items() if "enum" not in c},
+        privacy_bounds={
+            n: (c["minimum"], c["maximum"]) for n, c in limits.items() if "enum" not in c
+        },
         **settings,
     )
     return peer(task, model, for_peers)
@@ -178,4 +187,14 @@ def run(quick):
         compare(task, EPSILONS, 3 if quick else 10, peers)
     if tasks and not quick:
         large = tasks[0].train.sample(1_000_000, replace=True, random_state=0)
-        compare(Task(f"{tasks[0].name}, resampled", tasks[0].fields, large, tasks[0].test), [1], 1, peers[:2])
+        compare(
+            Task(f"{tasks[0].name}, resampled", tasks[0].fields, large, tasks[0].test),
+            [1],
+            1,
+            peers[:2],
+        )
+    trials = 20 if quick else 200
+    print(f"95% coefficient intervals on generated rows, {trials} trials\n")
+    lines = command(driver("coverage_bench"), trials).split()
+    header = ["Rows", "ε", "δ", "linear: held", "width", "logistic: held", "width"]
+    print_table(header, [line.split(",") for line in lines])

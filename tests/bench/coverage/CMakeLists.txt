@@ -1,0 +1,2 @@
+add_executable(coverage_bench EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(coverage_bench PRIVATE privsq_regression_trials)

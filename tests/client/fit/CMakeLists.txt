@@ -1,0 +1,1 @@
+privsq_test(fit privsq_regression_trials privsq_scan)

@@ -1,0 +1,1 @@
+privsq_library(regression_trials PUBLIC privsq_fit privsq_vault_oracle privsq_test_support)
