@@ -24,15 +24,15 @@ bool AllHeads(uint64_t tosses, Random& random) {
   return tosses == 0 || random.Word() >> (64 - tosses) == 0;
 }
 
-// True with probability ln 2, which is the sum over k >= 1 of 2^-k / k.
+}  // namespace
+
 bool LogTwoCoin(Random& random) {
+  // ln 2 is the sum over k >= 1 of 2^-k / k.
   uint64_t k = 1;
   uint8_t tosses = 0;
   while ((tosses = random.Byte()) == 0) k += 8;
   return UniformBelow(k + std::countr_zero(tosses), random) == 0;
 }
-
-}  // namespace
 
 bool SurvivesHalvings(absl::uint128 numerator, absl::uint128 denominator, Random& random) {
   if (!AllHeads(absl::Uint128Low64(numerator / denominator), random)) return false;

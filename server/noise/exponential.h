@@ -19,6 +19,9 @@
 
 namespace privsq {
 
+// True with probability ln 2.
+bool LogTwoCoin(Random& random);
+
 // True with probability 2^-(numerator / denominator). The quotient must fit 63 bits.
 bool SurvivesHalvings(absl::uint128 numerator, absl::uint128 denominator, Random& random);
 

@@ -7,7 +7,9 @@ namespace privsq {
 namespace {
 
 uint64_t ToShare(double share) { return std::llrint(std::ldexp(share, Cut::kShareBits)); }
-double ShareOf(const Cut& cut) { return std::ldexp(static_cast<double>(cut.share), -Cut::kShareBits); }
+double ShareOf(const Cut& cut) {
+  return std::ldexp(static_cast<double>(cut.share), -Cut::kShareBits);
+}
 
 // Exact in doubles: it has at most 33 + 17 bits.
 double RangeOf(const Cut& cut, int64_t max_rows) {
@@ -19,7 +21,7 @@ double RangeOf(const Cut& cut, int64_t max_rows) {
 CutSchedule CutSchedule::Separate(std::span<const double> ranks, int64_t max_rows) {
   CutSchedule schedule;
   for (int32_t i = 0; i < std::ssize(ranks); ++i) {
-    schedule.cuts.push_back({.index = i, .share = ToShare(ranks[i])});
+    schedule.cuts.push_back({.index = i, .share = ToShare(ranks[i]), .rank = ranks[i]});
     schedule.draws.Add(RangeOf(schedule.cuts.back(), max_rows));
   }
   return schedule;
@@ -41,8 +43,8 @@ CutSchedule CutSchedule::Nested(std::span<const double> ranks, int64_t max_rows)
       const double from = first ? 0 : ranks[lower];
       const double to = last ? 1 : ranks[upper];
       const double share = (ranks[middle] - from) / (to - from);
-      schedule.cuts.push_back(
-          {middle, first ? Cut::kEnd : lower, last ? Cut::kEnd : upper, ToShare(share)});
+      schedule.cuts.push_back({middle, first ? Cut::kEnd : lower, last ? Cut::kEnd : upper,
+                               ToShare(share), ranks[middle]});
       widest = std::max(widest, RangeOf(schedule.cuts.back(), max_rows));
       growth[middle] =
           1 + (first ? 0 : (1 - share) * growth[lower]) + (last ? 0 : share * growth[upper]);

@@ -19,13 +19,14 @@ struct Cut {
   int32_t lower = kEnd;
   int32_t upper = kEnd;
   uint64_t share = 0;  // In units of 2^-kShareBits.
+  double rank = 0;     // That it answers: a share of all the rows.
 };
 
 struct CutSchedule {
   // Every cut reads all the rows, and is paid for in full.
   static CutSchedule Separate(std::span<const double> ranks, int64_t max_rows);
-  // The middle rank is cut first, and each side is then cut on its own rows. Cuts at one depth share
-  // no rows, so they share one price.
+  // The middle rank is cut first, and each side is then cut on its own rows. Cuts at one depth
+  // share no rows, so they share one price.
   static CutSchedule Nested(std::span<const double> ranks, int64_t max_rows);
 
   std::vector<Cut> cuts;  // Each comes after those that it names.

@@ -14,6 +14,7 @@ namespace {
 
 // The most bytes that the values of one reply may fill.
 constexpr int64_t kMaxValueBytes = limits::kMessageBytes / 2;
+constexpr int64_t kMaxSigma = int64_t{1} << 55;
 
 absl::uint128 SigmaFor(const Dataset& dataset, const Cost& price) {
   const mpz_class norm = mpz_class(dataset.max_rows) << FrequentPlan::kShift;
@@ -56,13 +57,15 @@ absl::StatusOr<FrequentPlan> FrequentPlan::Create(const Dataset& dataset,
   };
   PRIVSQ_ASSIGN_OR_RETURN(const Settlement settled,
                           Settle(dataset, request.spend, {.needs_delta = true, .margin = margin}));
-  plan.sigma_ = SigmaFor(dataset, settled.receipt.cost);
+  const absl::uint128 sigma = SigmaFor(dataset, settled.receipt.cost);
+  if (sigma >= kMaxSigma) return BadInput("the budget is too small to show any value; raise it");
+  plan.sigma_ = static_cast<int64_t>(sigma);
 
   // For a whole m >= 1, a discrete Gaussian reaches m no more often than the normal one reaches
   // m - 1 (Canonne, Kamath and Steinke, 2020). The last factor covers the rounding of the doubles.
   const double tail = settled.receipt.cost.real_delta() / static_cast<double>(dataset.max_rows);
   const double lead = static_cast<double>(plan.sigma_) * NormalQuantile(2 * tail) * (1 + 1e-9);
-  plan.threshold_ = (absl::int128(dataset.max_rows) << kShift) + absl::int128(std::ceil(lead)) + 1;
+  plan.threshold_ = (dataset.max_rows << kShift) + static_cast<int64_t>(std::ceil(lead)) + 1;
 
   plan.quote_ = {.threshold = InRows(static_cast<double>(plan.threshold_)),
                  .margin = settled.margin,

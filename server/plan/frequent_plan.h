@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "absl/numeric/int128.h"
 #include "common/model/calls.h"
 #include "common/model/program.h"
 #include "server/plan/ordered_domain.h"
@@ -26,8 +25,8 @@ class FrequentPlan {
   FrequentRequest::Mode mode() const { return mode_; }
   int32_t limit() const { return limit_; }
   // Both times 2^kShift.
-  absl::uint128 sigma() const { return sigma_; }
-  absl::int128 threshold() const { return threshold_; }
+  int64_t sigma() const { return sigma_; }
+  int64_t threshold() const { return threshold_; }
 
  private:
   explicit FrequentPlan(const Schema& schema) : program_(schema) {}
@@ -36,8 +35,8 @@ class FrequentPlan {
   ValueSource source_;
   FrequentRequest::Mode mode_ = FrequentRequest::Mode::kCommon;
   int32_t limit_ = 0;
-  absl::uint128 sigma_ = 1;
-  absl::int128 threshold_ = 0;
+  int64_t sigma_ = 1;
+  int64_t threshold_ = 0;
   FrequentReply quote_;
 };
 

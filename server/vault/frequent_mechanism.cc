@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "absl/functional/function_ref.h"
-#include "server/noise/samplers.h"
+#include "server/noise/gaussian_tail.h"
 #include "server/vault/key_column.h"
 #include "server/vault/work_allowance.h"
 
@@ -13,17 +14,30 @@ namespace {
 
 using ValueOfKey = absl::FunctionRef<Value(uint64_t key)>;
 
-absl::int128 Noisy(const FrequentPlan& plan, int64_t count, Random& random) {
-  return (absl::int128(count) << FrequentPlan::kShift) + DiscreteGaussian({plan.sigma()}, random);
+// The noisy count, if it reaches the threshold.
+std::optional<int64_t> Shown(const FrequentPlan& plan, int64_t count, Random& random) {
+  const int64_t exact = count << FrequentPlan::kShift;
+  const std::optional<int64_t> noise =
+      GaussianIfAtLeast(plan.sigma(), plan.threshold() - exact, random);
+  return noise ? std::optional(exact + *noise) : std::nullopt;
+}
+
+// How many values occur is private, so this is for as many as could. Those near the threshold take
+// a whole draw, and a place in the reply.
+double CommonNanoseconds(const FrequentPlan& plan, double most_keys, int64_t capacity) {
+  const int64_t near = (plan.threshold() - kFastTailSigmas * plan.sigma()) >> FrequentPlan::kShift;
+  const int64_t most_near = capacity / std::max<int64_t>(near, 1);
+  return 12 * most_keys +
+         2 * kNanosecondsPerDraw * std::min(most_keys, static_cast<double>(most_near));
 }
 
 // In both of these, the keys of `counts` rise, and are in the order of their values.
 void AddCommon(const FrequentPlan& plan, std::span<const KeyTotal> counts, ValueOfKey value_of,
                Random& random, FrequentReply& reply) {
-  std::vector<std::pair<absl::int128, uint64_t>> shown;  // Minus the noisy count, and the key.
+  std::vector<std::pair<int64_t, uint64_t>> shown;  // Minus the noisy count, and the key.
   for (const auto& [key, count] : counts) {
-    const absl::int128 noisy = Noisy(plan, count, random);
-    if (noisy >= plan.threshold()) shown.emplace_back(-noisy, key);
+    if (const std::optional<int64_t> noisy = Shown(plan, count, random))
+      shown.emplace_back(-*noisy, key);
   }
   const auto end = shown.begin() + std::min<int64_t>(plan.limit(), std::ssize(shown));
   std::partial_sort(shown.begin(), end, shown.end());
@@ -41,7 +55,7 @@ void AddWinner(const FrequentPlan& plan, std::span<const KeyTotal> counts, Value
     second = std::max(second, std::min(count.total, best.total));
     if (count.total > best.total) best = count;
   }
-  if (Noisy(plan, best.total - second, random) >= plan.threshold() && !counts.empty()) {
+  if (Shown(plan, best.total - second, random) && !counts.empty()) {
     reply.values.push_back(value_of(best.key));
   }
 }
@@ -53,10 +67,9 @@ absl::StatusOr<FrequentReply> RunFrequent(const FrequentPlan& plan, const Table&
   FrequentReply reply = plan.Quote();
   const KeyColumn column(table, plan.program(), plan.source());
   const bool winner = plan.mode() == FrequentRequest::Mode::kWinner;
-  // How many values occur is private, so the allowance is for as many as could.
-  const double draws = winner ? 1 : column.most_keys();
   const NoiseAllowance allowance =
-      AllowWork(column.TotallingNanoseconds() + draws * kNanosecondsPerDraw);
+      AllowWork(column.CountingNanoseconds() +
+                (winner ? 0 : CommonNanoseconds(plan, column.most_keys(), table.capacity())));
   const auto value_of = [&](uint64_t key) { return column.line().ValueOfKey(key); };
   (winner ? AddWinner : AddCommon)(plan, column.Counts(), value_of, random, reply);
   PRIVSQ_RETURN_IF_ERROR(random.status());

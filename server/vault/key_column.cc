@@ -6,9 +6,6 @@
 namespace privsq {
 namespace {
 
-// For each row.
-constexpr double kSmallDomainNanoseconds = 8;
-constexpr double kTotallingNanoseconds = 100;
 // Totals for this many keys stay in the cache.
 constexpr uint64_t kSmallDomain = 1 << 16;
 
@@ -56,7 +53,9 @@ void KeyColumn::Read(int64_t first_row, std::span<uint64_t> keys) const {
   }
 }
 
-bool KeyColumn::dense() const { return line_.open() || line_.greatest_key() <= rows(); }
+bool KeyColumn::dense() const {
+  return line_.open() || line_.greatest_key() < std::min<uint64_t>(kSmallDomain, rows());
+}
 
 template <typename Amount>
 std::vector<KeyTotal> KeyColumn::DenseTotals(Amount amount) const {
@@ -97,13 +96,16 @@ std::vector<KeyTotal> KeyColumn::Totals(std::span<const int32_t> amounts) const 
   return totals;
 }
 
-double KeyColumn::TotallingNanoseconds() const {
-  const bool small = !line_.open() && line_.greatest_key() < kSmallDomain;
-  // A small domain is totalled without a sort once the table has as many rows.
+double KeyColumn::Nanoseconds(double sorting_a_row) const {
   const auto rows = static_cast<double>(table_.capacity());
-  const double sorted = small ? std::min(rows, static_cast<double>(line_.greatest_key())) : rows;
-  return rows * kSmallDomainNanoseconds + sorted * kTotallingNanoseconds;
+  if (line_.open()) return 45 * rows;
+  // A small domain is sorted only while the table has fewer rows than that.
+  return line_.greatest_key() < kSmallDomain ? 6 * rows + sorting_a_row * most_keys()
+                                             : sorting_a_row * rows;
 }
+
+double KeyColumn::CountingNanoseconds() const { return Nanoseconds(45); }
+double KeyColumn::TotallingNanoseconds() const { return Nanoseconds(80); }
 
 double KeyColumn::most_keys() const {
   const auto rows = static_cast<double>(table_.capacity());

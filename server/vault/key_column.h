@@ -23,8 +23,8 @@ class KeyColumn {
  public:
   static constexpr int64_t kChunkRows = 4096;
 
-  // Runs the scans that `source` needs, whose time does not depend on the rows. Everything else here
-  // belongs inside an allowance. The arguments must outlive this.
+  // Runs the scans that `source` needs, whose time does not depend on the rows. Everything else
+  // here belongs inside an allowance. The arguments must outlive this.
   KeyColumn(const Table& table, const Program& program, const ValueSource& source,
             int tie_bits = 0);
 
@@ -53,12 +53,14 @@ class KeyColumn {
   // The same with the total of `amounts`, which has one for each row.
   std::vector<KeyTotal> Totals(std::span<const int32_t> amounts) const;
 
-  // Public: an ample time for Counts or Totals, and a bound on how many keys they return.
+  // Public: ample times for Counts and for Totals, and a bound on how many keys they return.
+  double CountingNanoseconds() const;
   double TotallingNanoseconds() const;
   double most_keys() const;
 
  private:
   bool dense() const;
+  double Nanoseconds(double sorting_a_row) const;
   template <typename Amount>
   std::vector<KeyTotal> DenseTotals(Amount amount) const;
 

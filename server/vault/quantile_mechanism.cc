@@ -1,7 +1,8 @@
 #include "server/vault/quantile_mechanism.h"
 
 #include <algorithm>
-#include <cmath>
+#include <bit>
+#include <optional>
 #include <vector>
 
 #include "common/scan/scan.h"
@@ -14,9 +15,13 @@
 namespace privsq {
 namespace {
 
-// Past these, sorting once is faster than a pass for each rank.
-constexpr size_t kMostWindows = 6;
-constexpr int64_t kLeastRowsForWindows = 1 << 17;
+// Ranks this close share a window: sorting the rows between them is faster than another pass.
+constexpr double kNearRanks = 0.15;
+
+struct Window {
+  WindowRows::Extent extent;
+  std::span<const Cut> cuts;
+};
 
 // Appends one group's values. Ranks rise, so sorting the positions can only bring them nearer.
 void AppendValues(const ValueLine& line, std::vector<mpz_class> positions,
@@ -25,15 +30,23 @@ void AppendValues(const ValueLine& line, std::vector<mpz_class> positions,
   for (const mpz_class& position : positions) values.push_back(line.ValueAt(position));
 }
 
-std::vector<mpz_class> DrawCuts(const QuantilePlan& plan, const ValueLine& line,
-                                const RankedRows& rows, Random& random) {
-  std::vector<mpz_class> positions(plan.cuts().size());
-  const auto earlier = [&](int32_t index) { return index == Cut::kEnd ? nullptr : &positions[index]; };
-  for (const Cut& cut : plan.cuts()) {
-    positions[cut.index] = RankCut(line, rows, earlier(cut.lower), earlier(cut.upper), cut.share)
-                               .Draw(plan.rate(), random);
+// Sets the positions of `cuts`, among those of all the plan's.
+void DrawCuts(std::span<const Cut> cuts, absl::int128 rate, const ValueLine& line,
+              const RankedRows& rows, Random& random, std::vector<mpz_class>& positions) {
+  const auto earlier = [&](int32_t index) {
+    return index == Cut::kEnd ? nullptr : &positions[index];
+  };
+  for (const Cut& cut : cuts) {
+    positions[cut.index] =
+        RankCut(line, rows, earlier(cut.lower), earlier(cut.upper), cut.share).Draw(rate, random);
   }
-  return positions;
+}
+
+void AppendCuts(const QuantilePlan& plan, const ValueLine& line, const RankedRows& rows,
+                Random& random, std::vector<Value>& values) {
+  std::vector<mpz_class> positions(plan.cuts().size());
+  DrawCuts(plan.cuts(), plan.rate(), line, rows, random, positions);
+  AppendValues(line, std::move(positions), values);
 }
 
 double Points(const QuantilePlan& plan) {
@@ -55,7 +68,8 @@ std::vector<int32_t> GroupOfEachRow(const QuantilePlan& plan, const Table& table
 std::vector<Value> FromHistogram(const QuantilePlan& plan, const Table& table, Random& random) {
   const OrderedDomain& domain = plan.source().domain;
   const ValueLine line(domain, nullptr, plan.tie_bits());
-  const std::vector<int64_t> cells = std::move(Scan(table, plan.program(), {&*plan.histogram(), 1})[0]);
+  const std::vector<int64_t> cells =
+      std::move(Scan(table, plan.program(), {&*plan.histogram(), 1})[0]);
   const NoiseAllowance allowance =
       AllowWork(5 * static_cast<double>(cells.size()) + Points(plan) * RankCut::Nanoseconds(line));
 
@@ -68,22 +82,46 @@ std::vector<Value> FromHistogram(const QuantilePlan& plan, const Table& table, R
       const uint64_t key = domain.listed() ? domain.KeyOfRank(static_cast<int64_t>(i)) : i;
       counts[key] = cells[group * stride + i];
     }
-    AppendValues(line, DrawCuts(plan, line, CountedRows(counts), random), values);
+    AppendCuts(plan, line, CountedRows(counts), random, values);
   }
   return values;
 }
 
-std::vector<Value> FromWindows(const QuantilePlan& plan, const Table& table, Random& random) {
-  const KeyColumn column(table, plan.program(), plan.source());
-  const ValueLine& line = column.line();
+// Windows that hold all the cuts of a plan with one group.
+std::vector<Window> WindowsFor(const QuantilePlan& plan, const ValueLine& line) {
+  const std::vector<Cut>& cuts = plan.cuts();
   const double reach = RankCut::Reach(line, plan.rate());
-  const NoiseAllowance allowance = AllowWork(
-      Points(plan) * (WindowRows::Nanoseconds(table.capacity(), reach) + RankCut::Nanoseconds(line)));
-  std::vector<mpz_class> positions;
-  for (const Cut& cut : plan.cuts()) {
-    const double share = std::ldexp(static_cast<double>(cut.share), -Cut::kShareBits);
-    const WindowRows rows(column, share, reach, random.Word());
-    positions.push_back(RankCut(line, rows, nullptr, nullptr, cut.share).Draw(plan.rate(), random));
+  if (cuts.back().lower != Cut::kEnd || cuts.back().upper != Cut::kEnd) {
+    // Nested cuts look at the rows of those above them, and inherit their errors.
+    const auto [first, last] = std::ranges::minmax(cuts, {}, &Cut::rank);
+    return {
+        {{first.rank, last.rank, reach * static_cast<double>(std::bit_width(cuts.size()))}, cuts}};
+  }
+  std::vector<Window> windows;
+  for (size_t first = 0, i = 0; i < cuts.size(); ++i) {
+    if (i + 1 < cuts.size() && cuts[i + 1].rank - cuts[i].rank < kNearRanks) continue;
+    windows.push_back({{cuts[first].rank, cuts[i].rank, reach}, {&cuts[first], i + 1 - first}});
+    first = i + 1;
+  }
+  return windows;
+}
+
+// Empty if sorting all the rows is faster.
+std::optional<std::vector<Value>> FromWindows(const QuantilePlan& plan, const KeyColumn& column,
+                                              int64_t capacity, Random& random) {
+  if (plan.prefix() || plan.groups() > 1) return std::nullopt;
+  const ValueLine& line = column.line();
+  const std::vector<Window> windows = WindowsFor(plan, line);
+  double nanoseconds = 0;
+  for (const Window& window : windows)
+    nanoseconds += WindowRows::Nanoseconds(capacity, window.extent);
+  if (nanoseconds > 0.8 * SortedGroups::Nanoseconds(capacity)) return std::nullopt;
+
+  const NoiseAllowance allowance =
+      AllowWork(nanoseconds + Points(plan) * RankCut::Nanoseconds(line));
+  std::vector<mpz_class> positions(plan.cuts().size());
+  for (const auto& [extent, cuts] : windows) {
+    DrawCuts(cuts, plan.rate(), line, WindowRows(column, extent, random.Word()), random, positions);
   }
   std::vector<Value> values;
   AppendValues(line, std::move(positions), values);
@@ -106,14 +144,16 @@ void AppendPrefixPoints(const QuantilePlan& plan, const ValueLine& line,
 }
 
 double PrefixNanoseconds(const QuantilePlan& plan, const ValueLine& line, int64_t capacity) {
-  const double rows = plan.half_window() == 0
-                          ? static_cast<double>(capacity)
-                          : Points(plan) * static_cast<double>(std::min(2 * plan.half_window(), capacity));
+  const double rows =
+      plan.half_window() == 0
+          ? static_cast<double>(capacity)
+          : Points(plan) * static_cast<double>(std::min(2 * plan.half_window(), capacity));
   return 150 * rows + Points(plan) * (40'000 + 25.0 * line.bits());
 }
 
-std::vector<Value> FromSortedRows(const QuantilePlan& plan, const Table& table, Random& random) {
+std::vector<Value> FromRows(const QuantilePlan& plan, const Table& table, Random& random) {
   const KeyColumn column(table, plan.program(), plan.source(), plan.tie_bits());
+  if (auto values = FromWindows(plan, column, table.capacity(), random)) return *std::move(values);
   const std::vector<int32_t> group_of_row = GroupOfEachRow(plan, table);
   const ValueLine& line = column.line();
   const NoiseAllowance allowance =
@@ -126,29 +166,19 @@ std::vector<Value> FromSortedRows(const QuantilePlan& plan, const Table& table, 
     if (plan.prefix()) {
       AppendPrefixPoints(plan, line, groups[group], random, values);
     } else {
-      AppendValues(line, DrawCuts(plan, line, SortedRows(groups[group]), random), values);
+      AppendCuts(plan, line, SortedRows(groups[group]), random, values);
     }
   }
   return values;
-}
-
-bool WindowsPay(const QuantilePlan& plan, const Table& table) {
-  const auto whole_line = [](const Cut& cut) {
-    return cut.lower == Cut::kEnd && cut.upper == Cut::kEnd;
-  };
-  return !plan.prefix() && plan.groups() == 1 && plan.cuts().size() <= kMostWindows &&
-         std::ranges::all_of(plan.cuts(), whole_line) && table.capacity() >= kLeastRowsForWindows;
 }
 
 }  // namespace
 
 absl::StatusOr<QuantileReply> RunQuantile(const QuantilePlan& plan, const Table& table,
                                           Random& random) {
-  // All three routes draw from the same law.
+  // Every route draws from the same law, and which is taken depends on public facts alone.
   QuantileReply reply = plan.Quote();
-  reply.values = plan.histogram()          ? FromHistogram(plan, table, random)
-                 : WindowsPay(plan, table) ? FromWindows(plan, table, random)
-                                           : FromSortedRows(plan, table, random);
+  reply.values = (plan.histogram() ? FromHistogram : FromRows)(plan, table, random);
   PRIVSQ_RETURN_IF_ERROR(random.status());
   return reply;
 }

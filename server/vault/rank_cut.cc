@@ -91,8 +91,8 @@ mpz_class RankCut::Draw(absl::int128 rate, Random& random) const {
   mpz_class left = FirstReaching(aim_);
   mpz_class right = FirstPast(aim_);
   const Mass least = Deficit(left);
-  const auto halvings_at = [&](const mpz_class& position) {
-    return static_cast<int64_t>((Deficit(position) - least) / halving);
+  const auto halvings_of = [&](Mass deficit) {
+    return static_cast<int64_t>((deficit - least) / halving);
   };
   std::vector<Shell> shells;
   std::vector<int64_t> exponents;
@@ -108,7 +108,8 @@ mpz_class RankCut::Draw(absl::int128 rate, Random& random) const {
 
   add(left, right, 0);
   while (left > first_) {
-    const int64_t halvings = halvings_at(left - 1);
+    // The deficit at left - 1, since a part starts at `left`.
+    const int64_t halvings = halvings_of(aim_ - MassesAt(left).before);
     mpz_class next = negligible(left - first_, halvings)
                          ? first_
                          : FirstReaching(aim_ - least - halving * (halvings + 1));
@@ -116,7 +117,7 @@ mpz_class RankCut::Draw(absl::int128 rate, Random& random) const {
     left = std::move(next);
   }
   while (right < end_) {
-    const int64_t halvings = halvings_at(right);
+    const int64_t halvings = halvings_of(Deficit(right));
     mpz_class next = negligible(end_ - right, halvings)
                          ? end_
                          : FirstPast(aim_ + least + halving * (halvings + 1));
@@ -143,7 +144,7 @@ double RankCut::Reach(const ValueLine& line, absl::int128 rate) {
 
 double RankCut::Nanoseconds(const ValueLine& line) {
   constexpr double kTrials = 16;
-  const double each = line.open() ? 4000 + line.bits() / 8.0 : 600;
+  const double each = line.open() ? 4000 + line.bits() / 8.0 : 400;
   return (2 * UsualBits(line) + kTrials) * each;
 }
 

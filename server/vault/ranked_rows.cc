@@ -36,6 +36,6 @@ SortedGroups::SortedGroups(const KeyColumn& column, std::span<const int32_t> gro
   });
 }
 
-double SortedGroups::Nanoseconds(int64_t capacity) { return 40 * static_cast<double>(capacity); }
+double SortedGroups::Nanoseconds(int64_t capacity) { return 45 * static_cast<double>(capacity); }
 
 }  // namespace privsq

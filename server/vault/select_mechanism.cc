@@ -39,7 +39,7 @@ double ListedNanoseconds(const SelectPlan& plan) {
   double cells = 0;
   for (const Tally& tally : plan.tallies()) cells += static_cast<double>(tally.cells) + 10;
   const auto candidates = static_cast<double>(plan.candidates());
-  return 3 * cells + 25 * candidates + plan.picks() * (3 * candidates + 3000);
+  return 3 * cells + 35 * candidates + plan.picks() * (3 * candidates + 3000);
 }
 
 std::vector<Pick> PickListed(const SelectPlan& plan, const Table& table, Random& random) {

@@ -1,6 +1,6 @@
 #include "server/vault/value_choice.h"
 
-#include <bit>
+#include <optional>
 #include <vector>
 
 namespace privsq {
@@ -11,8 +11,8 @@ using Rows = ValueCandidates::Rows;
 // The stretches of the line on which the score is constant. Some are empty.
 class Pieces {
  public:
-  // With `isolate`, each key that occurs is a piece, and so is each gap. Otherwise a piece runs from
-  // one such key up to the next.
+  // With `isolate`, each key that occurs is a piece, and so is each gap. Otherwise a piece runs
+  // from one such key up to the next.
   Pieces(const ValueLine& line, std::span<const KeyTotal> totals, bool isolate)
       : line_(line), totals_(totals), isolate_(isolate) {}
 
@@ -31,12 +31,11 @@ class Pieces {
   // CeilExponent of the length, if the piece is not empty.
   std::optional<int64_t> Exponent(size_t piece) const {
     if (isolate_ && !IsGap(piece)) return line_.WidthBits(KeyOf(piece));
-    if (line_.open() || piece == 0 || piece + 1 == size()) {
+    if (piece == 0 || piece + 1 == size()) {
       const mpz_class length = Length(piece);
       return length == 0 ? std::nullopt : std::optional(CeilExponent(length));
     }
-    const uint64_t length = KeyOf(piece + 1) - KeyOf(piece) - isolate_;
-    return length == 0 ? std::nullopt : std::optional<int64_t>(std::bit_width(length - 1));
+    return line_.GapExponent(KeyOf(piece), isolate_, KeyOf(piece + 1));
   }
 
   std::vector<int64_t> Scores() const {
@@ -94,8 +93,8 @@ Pick DrawValue(const ValueLine& line, std::span<const KeyTotal> totals, Rows row
 }
 
 double DrawValueNanoseconds(const ValueLine& line, double most_keys) {
-  constexpr double kTrials = 200;
-  return (most_keys + kTrials) * (line.open() ? 1500 + line.bits() / 16.0 : 50);
+  constexpr double kTrials = 16;
+  return most_keys * (line.open() ? 650 : 65) + kTrials * (1000 + line.bits() / 8.0);
 }
 
 }  // namespace privsq

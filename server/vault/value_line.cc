@@ -4,6 +4,8 @@
 #include <bit>
 #include <ranges>
 
+#include "server/noise/exponential.h"
+
 namespace privsq {
 namespace {
 
@@ -18,7 +20,8 @@ std::string Utf8(uint32_t character) {
   if (point < 0x80) return {static_cast<char>(point)};
   const int tail = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
   std::string bytes(1, static_cast<char>((0xff80 >> tail) | (point >> (6 * tail))));
-  for (int i = tail - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
+  for (int i = tail - 1; i >= 0; --i)
+    bytes += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
   return bytes;
 }
 
@@ -36,6 +39,25 @@ std::string RoundDownToUtf8(absl::string_view bytes) {
     if (rest.substr(0, nearest.size()) != nearest) return text + Utf8(kCharacters - 1);
   }
   return text;
+}
+
+// The code of `text`, filled out with zeros to `bits`.
+mpz_class Code(absl::string_view text, int bits) {
+  constexpr size_t kBytesInWord = 64 / kDigit;
+  mpz_class code;
+  for (size_t i = 0; i < text.size(); i += kBytesInWord) {
+    const absl::string_view bytes = text.substr(i, kBytesInWord);
+    uint64_t word = 0;
+    for (const unsigned char byte : bytes) word = word << kDigit | 0x100 | byte;
+    code <<= kDigit * bytes.size();
+    code += word;
+  }
+  code <<= bits - kDigit * text.size();
+  return code;
+}
+
+size_t CommonBytes(absl::string_view x, absl::string_view y) {
+  return std::ranges::mismatch(x, y).in1 - x.begin();
 }
 
 }  // namespace
@@ -60,16 +82,7 @@ absl::string_view ValueLine::Text(uint64_t key) const {
 
 mpz_class ValueLine::Start(uint64_t key) const {
   if (!open()) return mpz_class(key) << tie_bits_;
-  mpz_class start;
-  int bit = bits();
-  for (const unsigned char byte : Text(key)) {
-    const unsigned digit = 0x100 | byte;
-    for (int i = kDigit - 1; i >= 0; --i) {
-      --bit;
-      if ((digit >> i & 1) != 0) mpz_setbit(start.get_mpz_t(), bit);
-    }
-  }
-  return start;
+  return Code(Text(key), bits());
 }
 
 int ValueLine::WidthBits(uint64_t key) const {
@@ -83,10 +96,27 @@ int ValueLine::CommonBits(uint64_t a, uint64_t b) const {
   if (!open()) return domain_.bits() - static_cast<int>(std::bit_width(a ^ b));
   const absl::string_view x = Text(a);
   const absl::string_view y = Text(b);
-  const auto [in_x, in_y] = std::mismatch(x.begin(), x.end(), y.begin(), y.end());
-  const int whole_bytes = kDigit * static_cast<int>(in_x - x.begin());
-  if (in_x == x.end() || in_y == y.end()) return whole_bytes;
-  return whole_bytes + 1 + std::countl_zero(static_cast<uint8_t>(*in_x ^ *in_y));
+  const size_t same = CommonBytes(x, y);
+  const int whole_bytes = kDigit * static_cast<int>(same);
+  if (same == x.size() || same == y.size()) return whole_bytes;
+  return whole_bytes + 1 + std::countl_zero(static_cast<uint8_t>(x[same] ^ y[same]));
+}
+
+std::optional<int64_t> ValueLine::GapExponent(uint64_t a, bool past_a, uint64_t b) const {
+  if (!open()) {
+    const uint64_t values = b - a - past_a;
+    if (values == 0) return std::nullopt;
+    return tie_bits_ + std::bit_width(values - 1);
+  }
+  // The bytes that both share cancel, and the zeros that both end in only scale the gap.
+  const size_t same = CommonBytes(Text(a), Text(b));
+  const int zeros = std::min(WidthBits(a), WidthBits(b));
+  const int kept = bits() - kDigit * static_cast<int>(same) - zeros;
+  mpz_class gap = Code(Text(b).substr(same), kept);
+  gap -= Code(Text(a).substr(same), kept);
+  if (past_a) gap -= mpz_class(1) << (WidthBits(a) - zeros);
+  if (gap == 0) return std::nullopt;
+  return zeros + CeilExponent(gap);
 }
 
 std::string ValueLine::TextAt(const mpz_class& position) const {
@@ -104,8 +134,8 @@ std::string ValueLine::TextAt(const mpz_class& position) const {
 ValueLine::Place ValueLine::Locate(const mpz_class& position) const {
   if (!open()) return {.key = mpz_class(position >> tie_bits_).get_ui()};
   const std::string text = TextAt(position);
-  const auto keys = std::views::iota(static_cast<int64_t>(least_key_),
-                                     static_cast<int64_t>(greatest_key_) + 1);
+  const auto keys =
+      std::views::iota(static_cast<int64_t>(least_key_), static_cast<int64_t>(greatest_key_) + 1);
   const uint64_t key =
       *std::ranges::partition_point(keys, [&](int64_t other) { return Text(other) < text; });
   return {key, Text(key) == text};

@@ -10,6 +10,7 @@
 #include <gmpxx.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "common/table/dictionary.h"
@@ -17,7 +18,8 @@
 
 namespace privsq {
 
-// Rows are known by their keys. Those of open strings are places in the table's own dictionary, from
+// Rows are known by their keys. Those of open strings are places in the table's own dictionary,
+// from
 // 1. They depend on other rows, so they only ever stand in for the strings' order.
 class ValueLine {
  public:
@@ -44,6 +46,10 @@ class ValueLine {
   int WidthBits(uint64_t key) const;
   // How many leading bits the two values' starts share.
   int CommonBits(uint64_t a, uint64_t b) const;
+
+  // The least e with 2^e positions from a's start, or with `past_a` from its end, up to b's start.
+  // Empty if there are none. `a` is less than `b`.
+  std::optional<int64_t> GapExponent(uint64_t a, bool past_a, uint64_t b) const;
 
   Place Locate(const mpz_class& position) const;
   Value ValueOfKey(uint64_t key) const;

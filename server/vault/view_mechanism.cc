@@ -12,7 +12,7 @@ namespace privsq {
 namespace {
 
 // For each row: to draw whether it is kept, and to mask or to add a column.
-constexpr double kRowNanoseconds = 15;
+constexpr double kRowNanoseconds = 20;
 
 Table Sample(const ViewPlan& plan, const Table& table, Random& random) {
   const NoiseAllowance allowance = AllowWork(kRowNanoseconds * static_cast<double>(table.capacity()));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <random>
 
 #include "common/model/parallel.h"
@@ -10,9 +12,12 @@
 namespace privsq {
 namespace {
 
-constexpr int64_t kSample = 1 << 14;
 constexpr double kDeviations = 5.5;
+constexpr int64_t kSampleTasks = 32;
 constexpr int64_t kTaskRows = 16 * KeyColumn::kChunkRows;
+
+// Balances reading the sample, a row at a time, against sorting the window.
+double SampleSize(int64_t rows) { return std::pow(static_cast<double>(rows) / 25, 2.0 / 3) + 1; }
 
 // What one thread has seen.
 struct alignas(64) Seen {
@@ -27,7 +32,6 @@ struct alignas(64) Seen {
 size_t KeepInside(std::span<uint64_t> keys, const uint8_t* passes, uint64_t low, uint64_t high,
                   Seen& seen) {
   size_t kept = 0;
-  int64_t rows = 0;
   int64_t below = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
     const uint64_t key = keys[i];
@@ -35,40 +39,45 @@ size_t KeepInside(std::span<uint64_t> keys, const uint8_t* passes, uint64_t low,
     keys[kept] = key;
     kept += pass & (key - low <= high - low);
     below += static_cast<int64_t>(pass & (key < low));
-    rows += static_cast<int64_t>(pass);
   }
-  seen.rows += rows;
+  seen.rows += std::accumulate(passes, passes + keys.size(), uint16_t{0}, std::plus<uint16_t>());
   seen.below += below;
   return kept;
 }
 
 }  // namespace
 
-WindowRows::WindowRows(const KeyColumn& column, double share, double reach, uint64_t seed)
+WindowRows::WindowRows(const KeyColumn& column, const Extent& extent, uint64_t seed)
     : column_(column) {
-  ChooseEnds(share, reach, seed);
+  ChooseEnds(extent, seed);
   Gather();
 }
 
-void WindowRows::ChooseEnds(double share, double reach, uint64_t seed) {
-  const int64_t stride = column_.rows() / kSample + 1;
+void WindowRows::ChooseEnds(const Extent& extent, uint64_t seed) {
+  const int64_t stride = column_.rows() / static_cast<int64_t>(SampleSize(column_.rows())) + 1;
   std::mt19937_64 jitter(seed);  // Decides only what is fast, and never an answer.
-  std::vector<uint64_t> sample;
+  std::vector<uint64_t> sample;  // Of rows, and then of their keys.
   for (int64_t first = 0; first < column_.rows(); first += stride) {
     const int64_t row = first + static_cast<int64_t>(jitter() % stride);
-    if (row < column_.rows() && column_.passes()[row] != 0) {
-      column_.Read(row, {&sample.emplace_back(), 1});
-    }
+    if (row < column_.rows() && column_.passes()[row] != 0) sample.push_back(row);
   }
+  ParallelFor(kSampleTasks, [&](int64_t task, int) {
+    const size_t end = sample.size() * (task + 1) / kSampleTasks;
+    for (size_t i = sample.size() * task / kSampleTasks; i < end; ++i) {
+      column_.Read(static_cast<int64_t>(sample[i]), {&sample[i], 1});
+    }
+  });
   SortKeys(sample);
+
   const auto size = static_cast<double>(sample.size());
-  const double extra = reach / static_cast<double>(stride);
-  const double spread =
-      extra + kDeviations * (std::sqrt(size * share * (1 - share) + extra) + kDeviations / 2);
-  if (const double first = share * size - spread; first >= 0) {
+  const double extra = extent.reach / static_cast<double>(stride);
+  const auto spread = [&](double share) {
+    return extra + kDeviations * (std::sqrt(size * share * (1 - share) + extra) + kDeviations / 2);
+  };
+  if (const double first = extent.first_share * size - spread(extent.first_share); first >= 0) {
     low_ = sample[static_cast<size_t>(first)];
   }
-  if (const double last = share * size + spread; last < size) {
+  if (const double last = extent.last_share * size + spread(extent.last_share); last < size) {
     high_ = sample[static_cast<size_t>(last)];
   }
 }
@@ -130,10 +139,13 @@ RankedRows::Ties WindowRows::TiesOf(uint64_t key) const {
   return {low_ties_.below + low_ties_.count + ties.below, ties.count};
 }
 
-double WindowRows::Nanoseconds(int64_t capacity, double reach) {
+double WindowRows::Nanoseconds(int64_t capacity, const Extent& extent) {
   const auto rows = static_cast<double>(capacity);
-  const double window = std::min(rows, rows * kDeviations / std::sqrt(kSample) + 3 * reach);
-  return 200 * kSample + 4 * rows / Workers() + 20 * window;
+  const double sample = SampleSize(capacity);
+  const double share = extent.last_share - extent.first_share +
+                       kDeviations * (std::sqrt(sample) + kDeviations) / sample;
+  return 100'000 + (2000 * sample + 6 * rows) / Workers() +
+         18 * std::min(rows, share * rows + 3 * extent.reach);
 }
 
 }  // namespace privsq

@@ -1,8 +1,8 @@
-// Ranks a large column around one quantile, in one pass and without sorting it all.
+// Ranks a large column around some nearby quantiles, in one pass and without sorting it all.
 //
-// A sample gives two keys that all but surely enclose the rows that matter. The pass counts the rows
-// outside them and keeps those between. A question about any other row sorts the whole column after
-// all, so the answers are exact whatever the sample was.
+// A sample gives two keys that all but surely enclose the rows that matter. The pass counts the
+// rows outside them and keeps those between. A question about any other row sorts the whole column
+// after all, so the answers are exact whatever the sample was.
 #pragma once
 
 #include <cstdint>
@@ -16,18 +16,24 @@ namespace privsq {
 
 class WindowRows final : public RankedRows {
  public:
-  // Fast within `reach` rows of `share` of the way through the rows. `seed` picks the sample.
-  // `column` must outlive this.
-  WindowRows(const KeyColumn& column, double share, double reach, uint64_t seed);
+  // From one share of the way through the rows to another, and `reach` rows more either side.
+  struct Extent {
+    double first_share = 0;
+    double last_share = 0;
+    double reach = 0;
+  };
+
+  // Fast within `extent`. `seed` picks the sample. `column` must outlive this.
+  WindowRows(const KeyColumn& column, const Extent& extent, uint64_t seed);
 
   int64_t size() const override { return size_; }
   uint64_t KeyAt(int64_t rank) const override;
   Ties TiesOf(uint64_t key) const override;
 
-  static double Nanoseconds(int64_t capacity, double reach);
+  static double Nanoseconds(int64_t capacity, const Extent& extent);
 
  private:
-  void ChooseEnds(double share, double reach, uint64_t seed);
+  void ChooseEnds(const Extent& extent, uint64_t seed);
   void Gather();
   SortedRows All() const;
 

@@ -13,7 +13,7 @@
 namespace privsq {
 
 // What NoiseAllowance grants one draw on that machine.
-inline constexpr double kNanosecondsPerDraw = 250;
+inline constexpr double kNanosecondsPerDraw = 160;
 
 inline NoiseAllowance AllowWork(double nanoseconds) {
   return NoiseAllowance(static_cast<int64_t>(nanoseconds / kNanosecondsPerDraw));

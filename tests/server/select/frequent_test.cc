@@ -1,3 +1,4 @@
+#include "server/noise/gaussian_tail.h"
 #include "server/vault/frequent_mechanism.h"
 #include "tests/server/select/laws.h"
 #include "tests/support/seeded_random.h"
@@ -7,7 +8,8 @@ namespace {
 
 using Mode = FrequentRequest::Mode;
 
-Table Names(const std::vector<std::pair<Value, int>>& counts, const Field& field = {.name = "name"}) {
+Table Names(const std::vector<std::pair<Value, int>>& counts,
+            const Field& field = {.name = "name"}) {
   std::vector<Value> values;
   for (const auto& [value, count] : counts) values.insert(values.end(), count, value);
   return OneColumn(field, values);
@@ -44,7 +46,8 @@ TEST(FrequentTest, AnEpsilonCoversTheDeltaThatGoesWithIt) {
 // Small tables and a large delta, so that every outcome can be seen.
 const Spend kLoose = Spend::Exactly({kLossUnits / 2, kDeltaUnits / 20});
 
-// The law of the winner, or of -1, if a lead of `threshold` is needed and the noise has a scale of k.
+// The law of the winner, or of -1, if a lead of `threshold` is needed and the noise has a scale of
+// k.
 Law WinnerLaw(const Rows& rows, double threshold, int k) {
   std::vector<int> counts(3);
   for (const int kind : rows) ++counts[kind];
@@ -59,8 +62,9 @@ TEST(FrequentTest, AWinnerThatOnePersonCanChangeIsShownOnlyWithinDelta) {
     const FrequentPlan plan = PlanFor(Names({}), {.mode = Mode::kWinner, .spend = kLoose}, k);
     // Neighbours with one winner differ by a Gaussian shift, whose delta at this epsilon is tiny.
     const auto delta = [&](double threshold) {
-      return WorstLoss(3, 6, k, [&](const Rows& rows) { return WinnerLaw(rows, threshold, k); },
-                       [](const Law& p, const Law& q) { return DeltaBetween(p, q, 5); });
+      return WorstLoss(
+          3, 6, k, [&](const Rows& rows) { return WinnerLaw(rows, threshold, k); },
+          [](const Law& p, const Law& q) { return DeltaBetween(p, q, 5); });
     };
     EXPECT_LE(delta(plan.Quote().threshold), 0.05);
     EXPECT_GT(delta(plan.Quote().threshold - k), 0.05);
@@ -96,27 +100,54 @@ TEST(FrequentTest, RepliesFollowTheirLaws) {
   }));
 }
 
+TEST(FrequentTest, TheFastTailIsTheGaussiansOwn) {
+  constexpr int64_t kSigma = 4;
+  SeededRandom random;
+  for (const int64_t least : {11, 12, 14}) {
+    const auto law = [&](double sigma) {
+      Law weights;
+      for (int64_t z = -60; z <= 60; ++z)
+        weights[{z < least ? 0 : z}] += std::exp(-z * z / (2 * sigma * sigma));
+      return Normalised(weights);
+    };
+    std::vector<int64_t> draws(1'500'000);
+    for (int64_t& draw : draws) draw = GaussianIfAtLeast(kSigma, least, random).value_or(0);
+    std::map<Outcome, int> seen = {{{0}, std::erase(draws, 0)}};
+    for (const int64_t draw : draws) ++seen[{draw}];
+    EXPECT_TRUE(Fits(law(kSigma), seen));
+    EXPECT_FALSE(Fits(law(kSigma * 1.05), seen));
+  }
+}
+
 TEST(FrequentTest, ShowsCommonValuesByFallingCountAndHidesTheRest) {
   const Table table = Names({{"Ada", 300}, {"Bo", 900}, {"Cy", 600}, {"Rare", 2}, {Value(), 500}});
   SeededRandom random;
-  const FrequentReply all = Must(RunFrequent(PlanFor(table, {.spend = Spend::Epsilon(1)}), table, random));
+  const FrequentReply all =
+      Must(RunFrequent(PlanFor(table, {.spend = Spend::Epsilon(1)}), table, random));
   ASSERT_EQ(all.values, (std::vector<Value>{"Bo", "Cy", "Ada"}));
   EXPECT_NEAR(all.counts[1], 600, all.margin);
-  const FrequentPlan narrow = PlanFor(table, {.filter = Col("name") != "Bo", .limit = 1, .spend = Spend::Margin(20)});
+  const FrequentPlan narrow =
+      PlanFor(table, {.filter = Col("name") != "Bo", .limit = 1, .spend = Spend::Margin(20)});
   EXPECT_LE(narrow.Quote().margin, 20);
   EXPECT_EQ(Must(RunFrequent(narrow, table, random)).values, std::vector<Value>{"Cy"});
-  EXPECT_EQ(Must(ReleaseCommon(narrow, {{"y", 1}, {"x", 400}}, random)).values, std::vector<Value>{"x"});
+  EXPECT_EQ(Must(ReleaseCommon(narrow, {{"y", 1}, {"x", 400}}, random)).values,
+            std::vector<Value>{"x"});
 
-  const Table numbers = Names({{INT64_MIN, 200}, {int64_t{5}, 1}}, {.name = "name", .type = Type::kInteger});
-  EXPECT_EQ(Must(RunFrequent(PlanFor(numbers, {.spend = Spend::Epsilon(1)}), numbers, random)).values,
-            std::vector<Value>{INT64_MIN});
+  const Table numbers =
+      Names({{INT64_MIN, 200}, {int64_t{5}, 1}}, {.name = "name", .type = Type::kInteger});
+  EXPECT_EQ(
+      Must(RunFrequent(PlanFor(numbers, {.spend = Spend::Epsilon(1)}), numbers, random)).values,
+      std::vector<Value>{INT64_MIN});
 }
 
 TEST(FrequentTest, RefusesAPureDatasetAndAFailedGenerator) {
   const Table table = Names({});
-  EXPECT_TRUE(Fails(FrequentPlan::Create(FactsOf(table, kPure), {.column = "name", .spend = Spend::Epsilon(1)}), "needs a delta"));
+  EXPECT_TRUE(Fails(
+      FrequentPlan::Create(FactsOf(table, kPure), {.column = "name", .spend = Spend::Epsilon(1)}),
+      "needs a delta"));
   FailingRandom failing;
-  EXPECT_FALSE(RunFrequent(PlanFor(table, {.mode = Mode::kWinner, .spend = kLoose}), table, failing).ok());
+  EXPECT_FALSE(
+      RunFrequent(PlanFor(table, {.mode = Mode::kWinner, .spend = kLoose}), table, failing).ok());
 }
 
 }  // namespace

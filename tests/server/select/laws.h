@@ -59,8 +59,8 @@ inline double ChanceOf(const Law& law, const Outcome& outcome) {
   return found == law.end() ? 0 : found->second;
 }
 
-// The least epsilon of pure privacy, the least rho (over a spread of orders), and the least delta at
-// a given epsilon, from `p` to `q`.
+// The least epsilon of pure privacy, the least rho (over a spread of orders), and the least delta
+// at a given epsilon, from `p` to `q`.
 inline double EpsilonBetween(const Law& p, const Law& q) {
   double most = 0;
   for (const auto& [outcome, chance] : p) {
@@ -122,11 +122,10 @@ inline double WorstLoss(int kinds, int most, int max_rows,
 }
 
 // A chi-squared test, which a right sampler fails about once in a million seeds.
-inline ::testing::AssertionResult Follows(const Law& law, int draws,
-                                          const std::function<Outcome()>& draw) {
-  std::map<Outcome, int> seen;
-  for (int i = 0; i < draws; ++i) ++seen[draw()];
+inline ::testing::AssertionResult Fits(const Law& law, std::map<Outcome, int> seen) {
+  int draws = 0;
   for (const auto& [outcome, count] : seen) {
+    draws += count;
     if (!law.contains(outcome)) return ::testing::AssertionFailure() << "an impossible outcome";
   }
   double statistic = 0;
@@ -145,6 +144,13 @@ inline ::testing::AssertionResult Follows(const Law& law, int draws,
   const double limit = cells * std::pow(1 - 2 / (9 * cells) + 4.75 * std::sqrt(2 / (9 * cells)), 3);
   if (statistic <= limit) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << "chi-squared is " << statistic << ", above " << limit;
+}
+
+inline ::testing::AssertionResult Follows(const Law& law, int draws,
+                                          const std::function<Outcome()>& draw) {
+  std::map<Outcome, int> seen;
+  for (int i = 0; i < draws; ++i) ++seen[draw()];
+  return Fits(law, seen);
 }
 
 }  // namespace privsq::testing

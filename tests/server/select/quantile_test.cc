@@ -1,7 +1,7 @@
 #include <random>
 #include <ranges>
 
-
+#include "server/noise/exponential.h"
 #include "server/vault/quantile_mechanism.h"
 #include "server/vault/rank_cut.h"
 #include "server/vault/window_rows.h"
@@ -14,7 +14,8 @@ namespace {
 using Method = QuantileRequest::Method;
 
 // The exact law of the positions of all `cuts`, from the deficits that the sampler uses.
-Law LawOfCuts(const std::vector<Cut>& cuts, const ValueLine& line, const Rows& table, double sharpness) {
+Law LawOfCuts(const std::vector<Cut>& cuts, const ValueLine& line, const Rows& table,
+              double sharpness) {
   const std::vector<uint64_t> keys(table.begin(), table.end());
   const SortedRows rows(keys);
   Law law = {{Outcome(cuts.size()), 1}};
@@ -26,7 +27,8 @@ Law LawOfCuts(const std::vector<Cut>& cuts, const ValueLine& line, const Rows& t
       const RankCut one(line, rows, cut.lower == Cut::kEnd ? nullptr : &lower,
                         cut.upper == Cut::kEnd ? nullptr : &upper, cut.share);
       Law step;
-      for (Outcome next = outcome; int64_t y : std::views::iota(lower.get_si(), upper.get_si() + 1)) {
+      for (Outcome next = outcome;
+           int64_t y : std::views::iota(lower.get_si(), upper.get_si() + 1)) {
         next[cut.index] = y;
         step[next] = std::exp(-sharpness * static_cast<double>(one.Deficit(y)) / 0x1p64);
       }
@@ -47,7 +49,9 @@ TEST(RankCutTest, NoNeighboursCostMoreThanIsChargedAndTwiceTheRateWould) {
         const ValueLine line(domain, nullptr, schedule.nested ? 1 : 0);
         const double sharpness = Sharpness(schedule.draws.RateFor(guarantee, kLossUnits / 2));
         const auto loss = [&](double factor) {
-          const auto law = [&](const Rows& rows) { return LawOfCuts(schedule.cuts, line, rows, sharpness * factor); };
+          const auto law = [&](const Rows& rows) {
+            return LawOfCuts(schedule.cuts, line, rows, sharpness * factor);
+          };
           return WorstLoss(3, 4, max_rows, law, LossUnder(guarantee));
         };
         EXPECT_LE(loss(1), 0.5);
@@ -106,6 +110,10 @@ TEST(ValueLineTest, StringsTileTheLineInOrderAndComeBackAsUtf8) {
     EXPECT_EQ(line.ValueAt(line.Start(key)), line.ValueOfKey(key));
     EXPECT_EQ(line.ValueAt(last), line.ValueOfKey(key));
     EXPECT_EQ(line.Locate(last + 1).key, key + 1);
+    EXPECT_EQ(line.GapExponent(key, false, key + 1),
+              CeilExponent(mpz_class(line.Start(key + 1) - line.Start(key))));
+    EXPECT_EQ(line.GapExponent(key, true, key + 1),
+              CeilExponent(mpz_class(line.Start(key + 1) - last - 1)));
     const mpz_class differ = line.Start(key) ^ line.Start(key + 1);
     EXPECT_EQ(line.CommonBits(key, key + 1), line.bits() - mpz_sizeinbase(differ.get_mpz_t(), 2));
   }
@@ -125,12 +133,13 @@ TEST(WindowRowsTest, AnswersAsSortedRowsDoInsideTheWindowAndOut) {
       if (row % 7 != 0) keys.push_back(cells.ranks.back());
     }
     SortKeys(keys);
-    const Table table = Must(Table::FromColumns({.fields = {Integers("x", 0, INT64_MAX)}}, {&cells, 1}));
+    const Table table =
+        Must(Table::FromColumns({.fields = {Integers("x", 0, INT64_MAX)}}, {&cells, 1}));
     Program program(table.schema());
     const ValueSource source = Must(ValueSource::Create(program, Col("x"), kTrueNode));
     const KeyColumn column(table, program, source);
     for (const double share : {0.0, 0.34, 1.0}) {
-      const WindowRows rows(column, share, 50, 1);
+      const WindowRows rows(column, {share * 0.9, share, 50}, 1);
       ASSERT_EQ(rows.size(), keys.size());
       for (int64_t rank = 0; rank < rows.size(); rank += 97) {
         ASSERT_EQ(rows.KeyAt(rank), keys[rank]);
@@ -151,7 +160,8 @@ double RankError(const std::vector<Value>& sorted, const Value& value, double ra
 
 QuantileReply Ask(const Table& table, const QuantileRequest& request, Random& random,
                   const Guarantee& guarantee = kPure) {
-  return Must(RunQuantile(Must(QuantilePlan::Create(FactsOf(table, guarantee), request)), table, random));
+  return Must(
+      RunQuantile(Must(QuantilePlan::Create(FactsOf(table, guarantee), request)), table, random));
 }
 
 std::vector<double> Percentiles() {
@@ -167,7 +177,8 @@ TEST(QuantileTest, EveryTypeAndMethodIsWithinItsMargin) {
       {Integers("", 0, 120), [&] { return 18 + small(); }},
       {{.type = Type::kInteger}, [&] { return static_cast<int64_t>(generator()); }},
       {{.type = Type::kNumber}, [&] { return (small() - 20) * 0.37 * small(); }},
-      {{.type = Type::kDate}, [&] { return Date{static_cast<int32_t>(18'000 + small() * small())}; }},
+      {{.type = Type::kDate},
+       [&] { return Date{static_cast<int32_t>(18'000 + small() * small())}; }},
       {{.levels = {"z", "a", "m"}}, [&] { return std::string(1, "zam"[small() % 3]); }},
       {{.max_length = 12}, [&] { return absl::StrCat("key-", small() * small()); }},
   };
@@ -181,8 +192,9 @@ TEST(QuantileTest, EveryTypeAndMethodIsWithinItsMargin) {
     for (const auto& [ranks, method] : {std::pair{std::vector{0.5}, Method::kExponential},
                                         {Percentiles(), Method::kExponential},
                                         {{0, 0.3, 1}, Method::kPrefix}}) {
-      const QuantileReply reply = Ask(
-          table, {.value = Col("v"), .ranks = ranks, .method = method, .spend = Spend::Rho(1)}, random, kApproximate);
+      const QuantileReply reply =
+          Ask(table, {.value = Col("v"), .ranks = ranks, .method = method, .spend = Spend::Rho(1)},
+              random, kApproximate);
       EXPECT_LT(reply.margin, 600);
       EXPECT_EQ(reply.receipt.cost.loss, kLossUnits);
       EXPECT_EQ(reply.receipt.cost.delta > 0, method == Method::kPrefix);
@@ -199,13 +211,16 @@ TEST(QuantileTest, TheMarginIsHonestAndNearlyTightOnTwoNeighbouringValues) {
   const auto failures = [](int margins_times_ten) {
     const QuantileRequest request{.value = Col("v"), .ranks = {0.5}, .spend = Spend::Epsilon(1)};
     const Field field = Integers("v", 0, int64_t{1} << 40);
-    const double margin = Must(QuantilePlan::Create(FactsOf(OneColumn(field, {}), kPure), request)).Quote().margin;
+    const double margin =
+        Must(QuantilePlan::Create(FactsOf(OneColumn(field, {}), kPure), request)).Quote().margin;
     std::vector<Value> values;
-    while (values.size() < margin * margins_times_ten / 10) values.insert(values.end(), {int64_t{7}, int64_t{8}});
+    while (values.size() < margin * margins_times_ten / 10)
+      values.insert(values.end(), {int64_t{7}, int64_t{8}});
     const Table table = OneColumn(field, values);
     SeededRandom random;
     int wrong = 0;
-    for (int i = 0; i < 300; ++i) wrong += RankError({int64_t{7}, int64_t{8}}, Ask(table, request, random).values[0], 0.5) > 0;
+    for (int i = 0; i < 300; ++i)
+      wrong += RankError({int64_t{7}, int64_t{8}}, Ask(table, request, random).values[0], 0.5) > 0;
     return wrong;
   };
   EXPECT_LE(failures(20), 15);
@@ -214,22 +229,29 @@ TEST(QuantileTest, TheMarginIsHonestAndNearlyTightOnTwoNeighbouringValues) {
 
 TEST(QuantileTest, GroupsFiltersAndExpressions) {
   std::vector<std::vector<Value>> rows;
-  for (int64_t i = 0; i < 3000; ++i) rows.push_back({i % 2 == 0 ? "f" : "m", 20 + i % 2 * 30 + i / 2 % 5});
+  for (int64_t i = 0; i < 3000; ++i)
+    rows.push_back({i % 2 == 0 ? "f" : "m", 20 + i % 2 * 30 + i / 2 % 5});
   rows.insert(rows.end(), 2000, {"f", int64_t{99}});
   rows.insert(rows.end(), 2000, {"m", Value()});
   const Table table = Must(Table::FromRows(
       {.fields = {{.name = "sex", .levels = {"m", "f"}}, Integers("age", 0, 120)}}, rows));
   const Expr age = Col("age");
   SeededRandom random;
-  for (const auto& [value, men, women] : std::vector<std::tuple<Expr, Value, Value>>{
-           {age, int64_t{52}, int64_t{22}},
-           {age * 2 + 1, int64_t{105}, int64_t{45}},
-           {age / 8, 6.5, 2.75},
-           {If(age > 40, "old", "young"), "old", "young"},
-           {age > 40, true, false}}) {
-    const QuantileReply reply = Ask(
-        table, {.value = value, .filter = age < 90, .keys = {Col("sex")}, .ranks = {0.5}, .spend = Spend::Epsilon(1)}, random);
-    ASSERT_EQ(reply.values.size(), 3);  // The group for a missing sex is empty, and is answered too.
+  for (const auto& [value, men, women] :
+       std::vector<std::tuple<Expr, Value, Value>>{{age, int64_t{52}, int64_t{22}},
+                                                   {age * 2 + 1, int64_t{105}, int64_t{45}},
+                                                   {age / 8, 6.5, 2.75},
+                                                   {If(age > 40, "old", "young"), "old", "young"},
+                                                   {age > 40, true, false}}) {
+    const QuantileReply reply = Ask(table,
+                                    {.value = value,
+                                     .filter = age < 90,
+                                     .keys = {Col("sex")},
+                                     .ranks = {0.5},
+                                     .spend = Spend::Epsilon(1)},
+                                    random);
+    ASSERT_EQ(reply.values.size(),
+              3);  // The group for a missing sex is empty, and is answered too.
     EXPECT_EQ(reply.values[0], men);
     EXPECT_EQ(reply.values[1], women);
     EXPECT_FALSE(IsMissing(reply.values[2]));
@@ -239,18 +261,24 @@ TEST(QuantileTest, GroupsFiltersAndExpressions) {
 TEST(QuantileTest, ALargeColumnGivesItsQuartiles) {
   Cells cells;
   for (int64_t i = 0; i < 200'000; ++i) cells.ranks.push_back(i * 7919 % 200'000 << 40);
-  const Table table = Must(Table::FromColumns({.fields = {{.name = "v", .type = Type::kInteger}}}, {&cells, 1}));
+  const Table table =
+      Must(Table::FromColumns({.fields = {{.name = "v", .type = Type::kInteger}}}, {&cells, 1}));
   SeededRandom random;
-  const QuantileReply reply = Ask(table, {.value = Col("v"), .ranks = {0.25, 0.5, 0.75}, .spend = Spend::Epsilon(1)}, random);
-  for (int i = 0; i < 3; ++i) EXPECT_NEAR(std::get<int64_t>(reply.values[i]) >> 40, 50'000 * (i + 1), 50);
+  const QuantileReply reply = Ask(
+      table, {.value = Col("v"), .ranks = {0.25, 0.5, 0.75}, .spend = Spend::Epsilon(1)}, random);
+  for (int i = 0; i < 3; ++i)
+    EXPECT_NEAR(std::get<int64_t>(reply.values[i]) >> 40, 50'000 * (i + 1), 50);
 }
 
 TEST(QuantileTest, ThePlanTakesTheCheapestDesign) {
   const Schema schema{.fields = {{.name = "n", .type = Type::kInteger}, {.name = "s"}}};
-  const auto quote = [&](const Guarantee& guarantee, const char* column, std::vector<double> ranks) {
-    return Must(QuantilePlan::Create({.schema = schema, .guarantee = guarantee, .size = {1e6, 10}},
-                                     {.value = Col(column), .ranks = ranks, .spend = Spend::Tolerance(0.01)}))
-        .Quote().receipt;
+  const auto quote = [&](const Guarantee& guarantee, const char* column,
+                         std::vector<double> ranks) {
+    return Must(QuantilePlan::Create(
+                    {.schema = schema, .guarantee = guarantee, .size = {1e6, 10}},
+                    {.value = Col(column), .ranks = ranks, .spend = Spend::Tolerance(0.01)}))
+        .Quote()
+        .receipt;
   };
   EXPECT_EQ(quote(kApproximate, "n", {0.5}).strategy, "exponential mechanism");
   EXPECT_EQ(quote(kApproximate, "s", {0.5}).strategy, "prefix method");
