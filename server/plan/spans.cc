@@ -26,8 +26,11 @@ void SpanStrategy::Estimate(std::span<const double> noisy, Estimates& estimates)
   for (const int32_t member : members_) estimates[member].resize(groups_);
   const size_t size = noisy.size() / groups_;
   for (int64_t group = 0; group < groups_; ++group) {
-    const std::vector<double> answers = EstimateGroup(noisy.subspan(group * size, size));
-    for (size_t i = 0; i < members_.size(); ++i) estimates[members_[i]][group] = answers[i];
+    const std::vector<long double> prefixes = EstimatePrefixes(noisy.subspan(group * size, size));
+    for (size_t i = 0; i < members_.size(); ++i) {
+      estimates[members_[i]][group] =
+          static_cast<double>(prefixes[spans_[i].end] - prefixes[spans_[i].first]);
+    }
   }
 }
 

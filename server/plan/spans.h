@@ -36,24 +36,24 @@ class SpanStrategy : public Strategy {
 
   virtual void MeasureGroup(std::span<const int64_t> bins,
                             std::span<absl::int128> measured) const = 0;
-  // One answer for each span.
-  virtual std::vector<double> EstimateGroup(std::span<const double> noisy) const = 0;
+  // The total of the bins before each edge, from 0 to `bins_`.
+  virtual std::vector<long double> EstimatePrefixes(std::span<const double> noisy) const = 0;
 
   int32_t bins_;
   int64_t groups_;
   std::vector<Spans::Span> spans_;
 };
 
-// The square-root factorisation, for Gaussian noise (Fichtenberger, Henzinger and Upadhyay, Constant
-// matters, 2023). The matrix of prefix sums is the square of a triangular Toeplitz matrix, so half
-// of the summing is done before the noise and half after.
+// The square-root factorisation, for Gaussian noise (Fichtenberger, Henzinger and Upadhyay,
+// Constant matters, 2023). The matrix of prefix sums is the square of a triangular Toeplitz matrix,
+// so half of the summing is done before the noise and half after.
 //
 // Sensitivity: the measurement is an integer matrix times the histogram, so a row moves it by a
 // multiple of one column. The largest squared norm of a column is computed from the same integers.
 std::unique_ptr<Strategy> MakeSquareRoot(const Batch& batch, const Spans& spans);
 
-// A tree of sums with the best number of levels, for Laplace noise. An end of a span is reached
-// from the nearer side, by adding or subtracting nodes.
+// A tree of sums with the best shape, for Laplace noise, made consistent by least squares (Hay,
+// Rastogi, Miklau and Suciu, Boosting the accuracy of differentially private histograms, 2010).
 //
 // Sensitivity: a row is in one node of each level.
 std::unique_ptr<Strategy> MakeTree(Batch& batch, const Spans& spans);

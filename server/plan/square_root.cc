@@ -37,8 +37,8 @@ std::vector<uint64_t> Kernel(int32_t size, int bits) {
 void Convolve(std::span<int128> values, const std::vector<uint64_t>& kernel) {
   static_assert(GMP_NUMB_BITS == 64);
   // Makes every digit positive.
-  const int128 offset = int128(1)
-                        << (126 - std::bit_width(std::reduce(kernel.begin(), kernel.end())));
+  const int128 offset =
+      int128(1) << (126 - std::bit_width(std::reduce(kernel.begin(), kernel.end())));
   const size_t limbs = 2 * values.size();
   std::vector<mp_limb_t> a(limbs), b(limbs), product(2 * limbs);
   for (size_t i = 0; i < values.size(); ++i) {
@@ -100,7 +100,7 @@ class SquareRoot final : public SpanStrategy {
   }
 
   // A second convolution gives the prefix sums of the weighted bins.
-  std::vector<double> EstimateGroup(std::span<const double> noisy) const override {
+  std::vector<long double> EstimatePrefixes(std::span<const double> noisy) const override {
     double largest = 1;
     for (const double value : noisy) largest = std::max(largest, std::abs(value));
     const int shift = 60 - std::ilogb(largest);
@@ -108,17 +108,13 @@ class SquareRoot final : public SpanStrategy {
     for (const double value : noisy) weighted.emplace_back(std::llround(std::ldexp(value, shift)));
     Convolve(weighted, fine_kernel_);
 
+    const long double unit = std::ldexp(1.0L, -shift - bits_ - kKernelBits);
     std::vector<long double> prefixes = {0};
     for (int32_t bin = 0; bin < bins_; ++bin) {
       const int128 step = weighted[bin] - (bin == 0 ? 0 : weighted[bin - 1]);
-      prefixes.push_back(prefixes.back() + static_cast<long double>(step) / weights_[bin]);
+      prefixes.push_back(prefixes.back() + unit * static_cast<long double>(step) / weights_[bin]);
     }
-    std::vector<double> answers;
-    for (const Spans::Span span : spans_) {
-      answers.push_back(std::ldexp(static_cast<double>(prefixes[span.end] - prefixes[span.first]),
-                                   -shift - bits_ - kKernelBits));
-    }
-    return answers;
+    return prefixes;
   }
 
   double Coefficient(int32_t k) const {

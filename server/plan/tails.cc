@@ -75,11 +75,11 @@ double SolveLaplaceSum(const NoiseTerms& terms, double failure) {
   return t * (1 + 1e-4);
 }
 
-// Rounds to nine significant bits, so that similar questions share an answer.
-double Coarsen(double x, bool up) {
+// Rounds to so many significant bits, so that similar questions share an answer.
+double Coarsen(double x, int bits, bool up) {
   int exponent = 0;
-  const double digits = std::ldexp(std::frexp(x, &exponent), 9);
-  return std::ldexp(up ? std::ceil(digits) : std::floor(digits), exponent - 9);
+  const double digits = std::ldexp(std::frexp(x, &exponent), bits);
+  return std::ldexp(up ? std::ceil(digits) : std::floor(digits), exponent - bits);
 }
 
 }  // namespace
@@ -91,14 +91,16 @@ double LaplaceSumMargin(const NoiseTerms& terms, double failure) {
   std::vector<std::pair<double, double>> question;
   question.reserve(terms.size() + 1);
   for (const NoiseTerm& term : terms) {
-    question.emplace_back(Coarsen(term.scale / largest, true), term.count);
+    const bool whole = term.count == std::floor(term.count);
+    question.emplace_back(Coarsen(term.scale / largest, 9, true),
+                          whole ? term.count : Coarsen(term.count, 6, true));
   }
   std::sort(question.begin(), question.end());
-  failure = Coarsen(failure, false);
+  failure = Coarsen(failure, 9, false);
   question.emplace_back(failure, 0);
 
   constexpr size_t kMostRemembered = 1 << 15;  // Terms.
- thread_local size_t remembered = 0;
+  thread_local size_t remembered = 0;
   thread_local absl::flat_hash_map<std::vector<std::pair<double, double>>, double> known;
   if (const auto found = known.find(question); found != known.end()) return largest * found->second;
   NoiseTerms merged;
@@ -108,9 +110,9 @@ double LaplaceSumMargin(const NoiseTerms& terms, double failure) {
     merged.back().count += count;
   }
   if ((remembered += question.size()) > kMostRemembered) {
- known.clear();
- remembered = question.size();
-}
+    known.clear();
+    remembered = question.size();
+  }
   return largest * (known[std::move(question)] = SolveLaplaceSum(merged, failure));
 }
 
@@ -123,7 +125,8 @@ double Tails::Quantile(double risk) {
 }
 
 double Tails::Margin(const NoiseTerms& terms, double risk) {
-  if (pure_ && (terms.size() > 1 || terms[0].count > 1)) return LaplaceSumMargin(terms, risk);
+  if (pure_ && terms[0].count > 1) return LaplaceSumMargin(terms, std::min(risk, kFarTail));
+  if (pure_ && terms.size() > 1) return LaplaceSumMargin(terms, risk);
   return Quantile(risk) * std::sqrt(SumOfSquares(terms));
 }
 

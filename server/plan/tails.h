@@ -8,11 +8,18 @@
 namespace privsq {
 
 // `count` independent draws, each with this standard deviation (Gaussian) or scale (Laplace).
+//
+// It may also stand for any draws of at most this scale with the same total variance, and `count`
+// may then be a fraction above 1. Laplace noise is normal noise with a random variance. Fewer and
+// wider draws spread that variance more, in the convex order, which thickens the far tails.
 struct NoiseTerm {
   double scale = 0;
   double count = 1;
 };
 using NoiseTerms = absl::InlinedVector<NoiseTerm, 4>;
+
+// The chance beyond which a tail is far enough for that.
+inline constexpr double kFarTail = 0.02;
 
 // The t that a sum of Laplace `terms` exceeds in size with probability `failure`, rounded up.
 double LaplaceSumMargin(const NoiseTerms& terms, double failure);

@@ -178,5 +178,23 @@ TEST(TailsTest, LaplaceSumsMatchTheirClosedForms) {
   }
 }
 
+TEST(TailsTest, OneTermBoundsNarrowerDrawsOfTheSameVariance) {
+  std::mt19937_64 rng(5);
+  for (int round = 0; round < 300; ++round) {
+    NoiseTerms draws;
+    double variance = 0;
+    for (int term = 0; term <= round % 4 || variance <= 1; ++term) {
+      // Scales that need no rounding.
+      draws.push_back({(1 + rng() % 64) / 64.0, std::exp2(rng() % (1 + round % 9))});
+      variance += draws.back().count * std::pow(draws.back().scale, 2);
+    }
+    draws.push_back({1});
+    for (const double failure : {kFarTail, 1e-3, 1e-8}) {
+      EXPECT_LE(LaplaceSumMargin(draws, failure),
+                (1 + 1e-6) * LaplaceSumMargin({{1, variance + 1}}, failure));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace privsq::testing
