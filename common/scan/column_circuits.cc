@@ -18,18 +18,28 @@ bool IsIdentity(std::span<const int32_t> map) {
 
 }  // namespace
 
-Wire MapBins(Circuit& circuit, Wire bin, std::vector<int32_t> groups, Wire missing,
-             int32_t missing_group) {
-  if (missing != Circuit::kZeros) {
-    bin = circuit.Add({.code = Code::kCombine,
-                       .in = {circuit.Add(Code::kZeroOrOne, missing), bin, kNoWire},
-                       .small = static_cast<int32_t>(groups.size())});
-    groups.resize(2 * groups.size(), missing_group);
+Wire MapIndex(Circuit& circuit, Wire index, std::vector<int32_t> map) {
+  if (IsIdentity(map)) return index;
+  return circuit.Add({.code = Code::kMap, .in = {index, kNoWire, kNoWire}, .data = circuit.KeepTable(std::move(map))});
+}
+
+Wire ReplaceWhere(Circuit& circuit, Wire index, Wire bits, int32_t replacement) {
+  if (bits == Circuit::kZeros) return index;
+  return circuit.Add({.code = Code::kReplace, .in = {index, circuit.Add(Code::kZeroOrOne, bits), kNoWire}, .small = replacement});
+}
+
+Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges, std::span<const int32_t> groups) {
+  // In order, the nodes are the edges from the last to the first, and then zeros, which no code is
+  // less than. So a search ends at the number of edges above the code.
+  const auto depth = static_cast<int>(std::bit_width(edges.size()));
+  std::vector<uint64_t> nodes(size_t{1} << depth);
+  for (size_t place = 1; place <= edges.size(); ++place) {
+    nodes[(nodes.size() + place) >> (std::countr_zero(place) + 1)] = edges[edges.size() - place];
   }
-  if (IsIdentity(groups)) return bin;
-  return circuit.Add({.code = Code::kMap,
-                      .in = {bin, kNoWire, kNoWire},
-                      .data = circuit.KeepTable(std::move(groups))});
+  const SearchTree tree{depth, circuit.KeepTable(std::move(nodes)),
+                        circuit.KeepTable(std::vector(groups.rbegin(), groups.rend()))};
+  const bool narrow = KindOf(circuit.instructions()[code].code) == Kind::kIndex;
+  return circuit.Add({.code = narrow ? Code::kSearchNarrow : Code::kSearchWide, .in = {code, kNoWire, kNoWire}, .data = circuit.Keep(tree)});
 }
 
 Wire ColumnCircuits::Plane(int plane) {
@@ -145,7 +155,7 @@ Wire ColumnCircuits::Groups(const Binning& binning) {
   }
   const Wire level = circuit_.Add(
       {.code = Code::kCodes, .small = planes, .large = map.size() - 1, .data = &column_});
-  return MapBins(circuit_, level, std::move(map), Circuit::kZeros, 0);
+  return MapIndex(circuit_, level, std::move(map));
 }
 
 Wire ColumnCircuits::TextGroups(std::span<const std::string> texts, std::span<const int32_t> map) {
@@ -157,19 +167,12 @@ Wire ColumnCircuits::TextGroups(std::span<const std::string> texts, std::span<co
     edges.insert(edges.end(), {range.first, range.end});
     groups.insert(groups.end(), {map[i], other});
   }
-  return Search(edges, std::move(groups), map.back());
+  return Search(edges, groups, map.back());
 }
 
-Wire ColumnCircuits::Search(std::span<const uint64_t> edges, std::vector<int32_t> groups,
-                            int32_t missing_group) {
-  std::vector<int64_t> ranks;
-  ranks.reserve(edges.size());
-  for (const uint64_t code : edges) ranks.push_back(static_cast<int64_t>(code + column_.lowest));
-  const Wire bin = circuit_.Add({.code = Code::kSearch,
-                                 .in = {Ranks(), kNoWire, kNoWire},
-                                 .small = static_cast<int32_t>(edges.size()),
-                                 .data = circuit_.KeepTable(std::move(ranks))});
-  return MapBins(circuit_, bin, std::move(groups), Missing(), missing_group);
+Wire ColumnCircuits::Search(std::span<const uint64_t> edges, std::span<const int32_t> groups, int32_t missing_group) {
+  const Wire code = column_.width <= 32 ? Codes() : circuit_.Add({.code = Code::kRanks, .data = &column_});
+  return ReplaceWhere(circuit_, SearchEdges(circuit_, code, edges, groups), Missing(), missing_group);
 }
 
 Wire ColumnCircuits::Ranks() {

@@ -188,21 +188,21 @@ Wire Compiler::Number(const Node& node) {
 Wire Compiler::Group(const Node& node) {
   if (IsBinning(node.step)) return Groups(BinningOf(node, *table_.storage().columns[node.column]));
   if (node.step == Step::kTextLevel) return column(node.column).TextGroups(node.texts, node.map);
-  const auto last_bin = static_cast<int32_t>(node.map.size() - 2);
-  Instruction bin{.in = {Arg(node, 0), kNoWire, kNoWire}, .small = last_bin};
+  const std::span<const int32_t> groups(node.map.data(), node.map.size() - 1);
+  Wire group = kNoWire;
   if (node.step == Step::kNumberLevel) {
-    bin.code = Code::kLevel;
-    bin.large = std::bit_cast<uint64_t>(node.numbers[0]);
+    const Wire bin = circuit_.Add({.code = Code::kLevel, .in = {Arg(node, 0), kNoWire, kNoWire},
+                                   .small = static_cast<int32_t>(groups.size() - 1),
+                                   .large = std::bit_cast<uint64_t>(node.numbers[0])});
+    group = MapIndex(circuit_, bin, {groups.begin(), groups.end()});
   } else {
     // Ranks keep an edge just above 0, which as a double would be flushed to 0.
-    std::vector<int64_t> edges(node.numbers.size());
-    std::ranges::transform(node.numbers, edges.begin(), RankOfNumber);
-    bin.code = Code::kSearch;
-    bin.in[0] = circuit_.Add(Code::kRankOfNumber, Arg(node, 0));
-    bin.data = circuit_.KeepTable(std::move(edges));
+    std::vector<uint64_t> edges;
+    edges.reserve(node.numbers.size());
+    for (const double edge : node.numbers) edges.push_back(RankOfNumber(edge) ^ INT64_MIN);
+    group = SearchEdges(circuit_, circuit_.Add(Code::kCodeOfNumber, Arg(node, 0)), edges, groups);
   }
-  return MapBins(circuit_, circuit_.Add(bin), {node.map.begin(), node.map.end() - 1}, Arg(node, 1),
-                 node.map.back());
+  return ReplaceWhere(circuit_, group, Arg(node, 1), node.map.back());
 }
 
 }  // namespace privsq::scan

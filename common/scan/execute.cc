@@ -106,18 +106,17 @@ HWY_NOINLINE void MakeIndex(Call call) {
                                 small, rows, call.data<ByteMap>()->bytes.data(), out);
     case Code::kZeroOrOne:
       return SpreadBits<uint32_t>(call.in<uint64_t>(0), rows, 1, out);
-    case Code::kMap: {
-      const auto* index = call.in<uint32_t>(0);
-      const auto* table = call.data<uint32_t>();
-      for (size_t row = 0; row < rows; ++row) out[row] = table[index[row]];
-      return;
-    }
-    case Code::kCombine: {
-      const auto* high = call.in<uint32_t>(0);
-      const auto* low = call.in<uint32_t>(1);
-      for (size_t row = 0; row < rows; ++row) out[row] = high[row] * small + low[row];
-      return;
-    }
+    case Code::kMap:
+      return FillByRow(rows, out, [index = call.in<uint32_t>(0), table = call.data<uint32_t>()](size_t row) { return table[index[row]]; });
+    case Code::kCombine:
+      return Fill<FullIndexTag>(rows, out, [=, a = call[0], b = call[1]](size_t row) HWY_ATTR {
+        return hn::Add(hn::Mul(IndexesAt(a, row), hn::Set(FullIndexTag(), small)), IndexesAt(b, row));
+      });
+    case Code::kReplace:
+      return Fill<FullIndexTag>(rows, out, [=, a = call[0], b = call[1]](size_t row) HWY_ATTR {
+        const FullIndexTag d;
+        return hn::IfThenElse(hn::Eq(IndexesAt(b, row), hn::Zero(d)), IndexesAt(a, row), hn::Set(d, small));
+      });
     case Code::kLevel:
       return Fill<IndexTag>(
           rows, out,
@@ -125,8 +124,10 @@ HWY_NOINLINE void MakeIndex(Call call) {
             const auto level = hn::Sub(NumbersAt(x, row), Every(first));
             return hn::DemoteTo(IndexTag(), ClampNumbers(level, 0, small));
           });
+    case Code::kSearchNarrow:
+      return Search(call.in<uint32_t>(0), rows, *call.data<SearchTree>(), out);
     default:
-      Search(call.in<int64_t>(0), rows, call.data<int64_t>(), small, out);
+      Search(call.in<uint64_t>(0), rows, *call.data<SearchTree>(), out);
   }
 }
 
@@ -138,9 +139,9 @@ HWY_NOINLINE void MakeIntegers(Call call) {
       return UnpackCodes(call.plane(0), call.data<Column>()->width, rows, call.step.large, out);
     case Code::kFingerprints:
       return UnpackCodes(call.plane(call.data<Column>()->fingerprint_plane()), 64, rows, 0, out);
-    case Code::kRankOfNumber:
+    case Code::kCodeOfNumber:
       return Fill<IntegerTag>(
-          rows, out, [x = call[0]](size_t row) HWY_ATTR { return RanksOf(NumbersAt(x, row)); });
+          rows, out, [x = call[0]](size_t row) HWY_ATTR { return CodesOf(NumbersAt(x, row)); });
     case Code::kMask:
       return SpreadBits<uint64_t>(call.in<uint64_t>(0), rows, UINT64_MAX, out);
     default:
@@ -236,13 +237,9 @@ HWY_NOINLINE void MakeNumbers(Call call) {
     case Code::kHash:
       return HashWords(call.in<uint64_t>(0), rows, call.data<int64_t>(), out);
     case Code::kLookup:
-      for (size_t row = 0; row < rows; ++row) out[row] = table[index[row]];
-      return;
-    case Code::kAddLookup: {
-      const auto* sums = call.in<double>(1);
-      for (size_t row = 0; row < rows; ++row) out[row] = table[index[row]] + sums[row];
-      return;
-    }
+      return FillByRow(rows, out, [=](size_t row) { return table[index[row]]; });
+    case Code::kAddLookup:
+      return FillByRow(rows, out, [=, sums = call.in<double>(1)](size_t row) { return table[index[row]] + sums[row]; });
     default:
       Calculate(call);
   }

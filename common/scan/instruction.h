@@ -37,12 +37,14 @@ enum class Code : uint8_t {
   kMap,          // data[a]
   kCombine,      // a * `small` + b
   kLevel,        // The number a less the double in `large`, clamped to 0..`small`.
-  kSearch,       // How many of the `small` sorted int64_t in `data` are at most the integer a.
+  kSearchNarrow,  // The group of the index a in the SearchTree `data`.
+  kSearchWide,  // Likewise for the unsigned 64-bit integer a.
+  kReplace,  // `small` where the index b is not 0, else a.
 
   // A 64-bit integer for each row.
   kRanks,         // The code in the Column `data`, plus `large`.
   kFingerprints,  // Of the Column `data`.
-  kRankOfNumber,  // RankOfNumber(a), or the lowest integer for NaN.
+  kCodeOfNumber,  // RankOfNumber(a) + 2^63, or 0 for NaN.
   kMask,          // All ones where the bits a are set, else 0.
   kSteps,         // The number a on the Grid `data`, under the mask b.
 
@@ -99,6 +101,14 @@ struct Instruction {
   const void* data = nullptr;
 
   friend bool operator==(const Instruction&, const Instruction&) = default;
+};
+
+// A search starts at node 1, and goes from node i to 2i + 1 if the value is less than nodes[i], else
+// to 2i. After `depth` steps it has left `nodes`, and the rest of its index picks from `groups`.
+struct SearchTree {
+  int depth = 0;
+  const uint64_t* nodes = nullptr;
+  const int32_t* groups = nullptr;
 };
 
 struct ByteMap {

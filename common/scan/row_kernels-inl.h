@@ -25,9 +25,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 using NumberTag = hn::CappedTag<double, kConstantLanes>;
 using IntegerTag = hn::RebindToSigned<NumberTag>;
 using IndexTag = hn::Rebind<int32_t, NumberTag>;
+using FullIndexTag = hn::CappedTag<int32_t, 64>;
 
 // Adding this rounds a double below 2^51 to an integer, which then stands in the low bits.
 constexpr double kRounder = 0x1.8p52;
+
+// Stops the compiler from moving a chain of table look-ups into vectors, which is slower.
+HWY_INLINE void KeepScalar(size_t& value) { asm("" : "+r"(value)); }
 
 HWY_INLINE auto Every(double number) { return hn::Set(NumberTag(), number); }
 
@@ -38,6 +42,10 @@ HWY_INLINE auto NumbersAt(Register numbers, size_t row) {
 
 HWY_INLINE auto IntegersAt(Register integers, size_t row) {
   return hn::LoadU(IntegerTag(), static_cast<const int64_t*>(integers.data) + row);
+}
+
+HWY_INLINE auto IndexesAt(Register indexes, size_t row) {
+  return hn::LoadU(FullIndexTag(), static_cast<const int32_t*>(indexes.data) + row);
 }
 
 // Stores the vector `at(row)` for each row that starts one.
@@ -56,12 +64,12 @@ HWY_INLINE Vector ClampNumbers(Vector x, double low, double high) {
 }
 
 template <typename Vector>
-HWY_INLINE auto RanksOf(Vector x) {
+HWY_INLINE auto CodesOf(Vector x) {
   const IntegerTag d;
   const auto bits = hn::BitCast(d, hn::Add(x, Every(0)));  // The sum flushes a denormal.
   const auto sign = hn::BroadcastSignBit(bits);
   const auto rank = hn::Sub(hn::Xor(hn::And(bits, hn::Set(d, INT64_MAX)), sign), sign);
-  return hn::IfThenElse(hn::RebindMask(d, hn::Eq(x, x)), rank, hn::Set(d, INT64_MIN));
+  return hn::IfThenElseZero(hn::RebindMask(d, hn::Eq(x, x)), hn::Xor(rank, hn::Set(d, INT64_MIN)));
 }
 
 // With -x = k ln 2 + r, exp(-x) is 2^k exp(r). Eight terms of the series for exp(r) leave a
@@ -128,18 +136,31 @@ HWY_NOINLINE void AddByIndex(const uint32_t* HWY_RESTRICT cells, const T* HWY_RE
   }
 }
 
-// A binary search that takes each step for all rows at once, by arithmetic in place of a branch.
-HWY_INLINE void Search(const int64_t* HWY_RESTRICT x, size_t rows,
-                       const int64_t* HWY_RESTRICT edges, uint32_t count,
-                       uint32_t* HWY_RESTRICT out) {
-  for (size_t row = 0; row < rows; ++row) out[row] = 0;
-  while (count > 0) {
-    const uint32_t step = (count + 1) / 2;
-    const int64_t* probes = edges + step - 1;
-    for (size_t row = 0; row < rows; ++row) {
-      out[row] += step & -static_cast<uint32_t>(probes[out[row]] <= x[row]);
+// Takes each step by arithmetic in place of a branch, for several rows at once.
+template <typename T>
+HWY_NOINLINE void Search(const T* HWY_RESTRICT values, size_t rows, SearchTree tree,
+                         uint32_t* HWY_RESTRICT out) {
+  constexpr size_t kTogether = 8;
+  const size_t leaves = size_t{1} << tree.depth;
+  for (size_t row = 0; row < rows; row += kTogether) {
+    std::array<size_t, kTogether> at;
+    at.fill(1);
+    for (int step = 0; step < tree.depth; ++step) {
+      for (size_t i = 0; i < kTogether; ++i) {
+        at[i] += at[i] + (values[row + i] < tree.nodes[at[i]] ? 1 : 0);
+        KeepScalar(at[i]);
+      }
     }
-    count -= step;
+    for (size_t i = 0; i < kTogether; ++i) out[row + i] = tree.groups[at[i] - leaves];
+  }
+}
+
+// out[row] = at(row), where `at` looks something up.
+template <typename T, typename Source>
+HWY_INLINE void FillByRow(size_t rows, T* HWY_RESTRICT out, Source at) {
+  constexpr size_t kTogether = 8;
+  for (size_t row = 0; row < rows; row += kTogether) {
+    for (size_t i = row; i < row + kTogether; ++i) out[i] = at(i);
   }
 }
 

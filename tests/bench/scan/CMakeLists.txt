@@ -1,0 +1,3 @@
+add_executable(scan_driver EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(scan_driver PRIVATE privsq_scan)
+target_precompile_headers(scan_driver REUSE_FROM privsq_headers)
