@@ -51,6 +51,18 @@ void FindPlanes(const Table& table, const Program& program, Measure& measure) {
   measure.base = static_cast<int64_t>(base);
 }
 
+// Sets `condition`, `base` and `weight` if the value is a choice between two constants.
+void FindChoice(const Program& program, Measure& measure) {
+  const Node& value = program.node(measure.value);
+  if (value.step != Step::kIf) return;
+  const Node& then = program.node(value.args[1]);
+  const Node& otherwise = program.node(value.args[2]);
+  if (then.step != Step::kConstant || otherwise.step != Step::kConstant) return;
+  measure.condition = value.args[0];
+  measure.base = StepsOf(otherwise.numbers[0], measure.grid);
+  measure.weight = StepsOf(then.numbers[0], measure.grid) - measure.base;
+}
+
 class Grouper {
  public:
   explicit Grouper(Batch& batch) : batch_(batch) {}
@@ -65,7 +77,8 @@ class Grouper {
       Indexes sources;
       for (const NodeId key : batch_.tallies[tally].keys) sources.push_back(SourceOf(key));
       SortUnique(sources);
-      const auto [entry, added] = family_of.try_emplace({measure, std::move(sources)}, families.size());
+      const auto [entry, added] =
+          family_of.try_emplace({measure, std::move(sources)}, families.size());
       if (added) families.emplace_back(measure, Indexes());
       families[entry->second].second.push_back(tally);
     }
@@ -99,6 +112,7 @@ class Grouper {
         {measure.filter, measure.value, grid.unit, grid.low, grid.high}, batch_.measures.size());
     if (added) {
       FindPlanes(batch_.table, batch_.program, measure);
+      FindChoice(batch_.program, measure);
       batch_.measures.push_back(measure);
     }
     return entry->second;
@@ -121,26 +135,27 @@ class Grouper {
 
   Axis NodeAxis(NodeId key) const {
     const Node& node = batch_.program.node(key);
-    Axis axis{.node = key, .size = node.groups};
-    if (node.step != Step::kNumberLevel || node.groups != 2 || node.args[1] != kFalseNode) return axis;
-    const Node& source = batch_.program.node(node.args[0]);
-    if (source.step == Step::kIndicator && node.numbers[0] == 0 && node.map.size() == 3 &&
-        node.map[0] == 0 && node.map[1] == 1) {
-      axis.condition = source.args[0];
+    if (node.step == Step::kNumberLevel && node.args[1] == kFalseNode && node.numbers[0] == 0 &&
+        node.map.size() == 3) {
+      const Node& source = batch_.program.node(node.args[0]);
+      if (source.step == Step::kIndicator)
+        return {.node = key, .condition = source.args[0], .size = 2};
     }
-    return axis;
+    return {.node = key, .size = node.groups};
   }
 
   // For sorted keys of one source. -1 if that is too much work.
   int32_t AxisOf(const Indexes& keys, bool forced) {
-    if (const auto known = axis_of_keys_.find(keys); known != axis_of_keys_.end()) return known->second;
+    if (const auto known = axis_of_keys_.find(keys); known != axis_of_keys_.end())
+      return known->second;
     auto axis = static_cast<int32_t>(batch_.axes.size());
     if (SourceOf(keys[0]) >= 0) {
       batch_.axes.push_back(NodeAxis(keys[0]));
     } else {
       std::vector<const Binning*> binnings;
       size_t runs = 0;
-      for (const NodeId key : keys) runs += binnings.emplace_back(&BinningOfKey(key))->starts.size();
+      for (const NodeId key : keys)
+        runs += binnings.emplace_back(&BinningOfKey(key))->starts.size();
       const uint64_t span = batch_.table.storage().columns[binnings[0]->column]->span;
       if (!forced && keys.size() * std::min<uint64_t>(runs, span) > kRefiningSteps) return -1;
       const auto [entry, added] = axis_of_binning_.try_emplace(Refine(binnings), axis);
@@ -156,6 +171,9 @@ class Grouper {
     Reading& reading = batch_.readings.emplace_back(Reading{.axis = axis});
     if (batch_.axes[axis].node < 0) {
       reading.groups = Coarsening(batch_.axes[axis].binning, BinningOfKey(key));
+    } else if (batch_.axes[axis].condition >= 0) {
+      const std::vector<int32_t>& map = batch_.program.node(key).map;
+      reading.groups = {map[1], map[0]};
     } else {
       reading.groups.resize(batch_.axes[axis].size);
       std::iota(reading.groups.begin(), reading.groups.end(), 0);

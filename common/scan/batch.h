@@ -22,19 +22,23 @@ struct Measure {
   NodeId filter = kTrueNode;
   NodeId value = kOneNode;
   Grid grid;
-  // If not -1, a row adds exactly `base` plus this column's code, so planes can be counted.
+  // If one of these is set, bits can be counted in place of rows: a row adds exactly `base`, plus
+  // `weight` times the column's code or the condition's 0 or 1.
   int32_t column = -1;
+  NodeId condition = -1;
   int64_t base = 1;
+  int64_t weight = 1;
 
   bool is_count() const { return value == kOneNode; }
-  bool fits_bits() const { return is_count() || column >= 0; }
+  bool fits_bits() const { return is_count() || column >= 0 || condition >= 0; }
 };
 
 // Either a binning of a column, or else a group node.
 struct Axis {
   Binning binning;
   NodeId node = -1;
-  NodeId condition = -1;  // Set if the node's group is 1 where this holds, and 0 elsewhere.
+  NodeId condition =
+      -1;  // If set, the node follows from this: place 0 where it holds, else place 1.
   int32_t size = 0;
 };
 
@@ -49,7 +53,7 @@ struct Cube {
   Indexes axes;  // Rising, and the last runs fastest.
   int64_t cells = 1;
   Indexes tallies;
-  Indexes parts;  // Cubes that are summed from this one.
+  Indexes parts;         // Cubes that are summed from this one.
   bool by_bits = false;  // Each cell is a count of bits, not a cell of a histogram.
 };
 

@@ -171,14 +171,16 @@ class Coverer {
 }  // namespace
 
 int BitCountsACell(const Batch& batch, const Measure& measure) {
-  return 1 + (measure.is_count() ? 0 : batch.table.storage().columns[measure.column]->width);
+  if (measure.column >= 0) return 1 + batch.table.storage().columns[measure.column]->width;
+  return measure.is_count() ? 1 : 2;
 }
 
 std::vector<int32_t> Cover(Batch& batch) {
   std::vector<int32_t> cubes(batch.cubes.size());
   std::iota(cubes.begin(), cubes.end(), 0);
   const auto measure_of = [&](int32_t index) { return batch.cubes[index].measure; };
-  if (!std::ranges::is_sorted(cubes, {}, measure_of)) std::ranges::stable_sort(cubes, {}, measure_of);
+  if (!std::ranges::is_sorted(cubes, {}, measure_of))
+    std::ranges::stable_sort(cubes, {}, measure_of);
 
   std::vector<int32_t> roots;
   Coverer coverer(batch, roots);

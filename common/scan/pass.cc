@@ -39,8 +39,7 @@ int64_t HistogramBytes(const Batch& batch, const Cube& cube) {
 void Pass::Add(const Cube& cube) {
   const Measure& measure = batch_.measures[cube.measure];
   if (cube.by_bits) {
-    starts_.push_back(counters_.size());
-    AddBitCounts(measure, compiler_.Filter(measure.filter), cube.axes);
+    AddByBits(cube);
   } else if (cube.axes.empty()) {
     starts_.push_back(sums_);
     outputs_.push_back(StepsOf(measure, Code::kSum, static_cast<int32_t>(sums_++)));
@@ -49,22 +48,28 @@ void Pass::Add(const Cube& cube) {
   }
 }
 
+// A table of counts, and then one for each bit of the value.
+void Pass::AddByBits(const Cube& cube) {
+  const Measure& measure = batch_.measures[cube.measure];
+  starts_.push_back(counters_.size());
+  const Wire rows = compiler_.Filter(measure.filter);
+  AddBitCounts(rows, cube.axes);
+  for (int plane = 0; plane + 1 < BitCountsACell(batch_, measure); ++plane) {
+    const Wire bit = measure.column >= 0 ? compiler_.column(measure.column).Plane(plane)
+                                         : compiler_.Compile(measure.condition);
+    AddBitCounts(compiler_.circuit().And(rows, bit), cube.axes);
+  }
+}
+
 // The last place of each axis stands for the whole axis. Cubes share those margins, and the last
 // place follows by subtraction.
-void Pass::AddBitCounts(const Measure& measure, Wire rows, std::span<const int32_t> axes) {
-  Circuit& circuit = compiler_.circuit();
-  if (axes.empty()) {
-    counters_.push_back(CounterOf(rows));
-    for (int plane = 0; plane + 1 < BitCountsACell(batch_, measure); ++plane) {
-      counters_.push_back(CounterOf(circuit.And(rows, compiler_.column(measure.column).Plane(plane))));
-    }
-    return;
-  }
+void Pass::AddBitCounts(Wire rows, std::span<const int32_t> axes) {
+  if (axes.empty()) return counters_.push_back(CounterOf(rows));
   // The span outlives a rehash of `places_`, which moves vectors but not their elements.
   for (const Wire place : std::span(PlacesOf(axes[0]))) {
-    AddBitCounts(measure, circuit.And(rows, place), axes.subspan(1));
+    AddBitCounts(compiler_.circuit().And(rows, place), axes.subspan(1));
   }
-  AddBitCounts(measure, rows, axes.subspan(1));
+  AddBitCounts(rows, axes.subspan(1));
 }
 
 int32_t Pass::CounterOf(Wire bits) {
@@ -87,7 +92,7 @@ const std::vector<Wire>& Pass::PlacesOf(int32_t index) {
   const Axis& axis = batch_.axes[index];
   for (int32_t place = 0; added && place + 1 < axis.size; ++place) {
     entry->second.push_back(
-        axis.node >= 0 ? compiler_.circuit().Not(compiler_.Compile(axis.condition))
+        axis.node >= 0 ? compiler_.Compile(axis.condition)
                        : compiler_.column(axis.binning.column).InGroup(axis.binning, place));
   }
   return entry->second;
@@ -98,9 +103,11 @@ Wire Pass::IndexOf(int32_t index) {
   if (!added) return entry->second;
   const Axis& axis = batch_.axes[index];
   if (axis.condition >= 0) {
-    return entry->second = compiler_.circuit().Add(Code::kZeroOrOne, compiler_.Compile(axis.condition));
+    return entry->second = compiler_.circuit().Add(
+               Code::kZeroOrOne, compiler_.circuit().Not(compiler_.Compile(axis.condition)));
   }
-  return entry->second = axis.node >= 0 ? compiler_.Compile(axis.node) : compiler_.Groups(axis.binning);
+  return entry->second =
+             axis.node >= 0 ? compiler_.Compile(axis.node) : compiler_.Groups(axis.binning);
 }
 
 Wire Pass::StepsOf(const Measure& measure, Code code, int32_t position) {
@@ -124,7 +131,8 @@ void Pass::AddHistogram(const Cube& cube) {
                           : StepsOf(measure, Code::kSteps, 0);
   const int count = CopiesOf(batch_, cube);
   Copies copies;
-  for (size_t i = 0; i < copies.size(); ++i) copies[i] = static_cast<int32_t>(i % count * cube.cells);
+  for (size_t i = 0; i < copies.size(); ++i)
+    copies[i] = static_cast<int32_t>(i % count * cube.cells);
   size_t& used = measure.is_count() ? counts_ : sums_;
   starts_.push_back(used);
   outputs_.push_back(
@@ -149,9 +157,9 @@ std::vector<int64_t> Pass::CellsByBits(size_t first, const Cube& cube) const {
   const int planes = BitCountsACell(batch_, measure) - 1;
   const int32_t* counter = &counters_[first];
   std::vector<int64_t> cells(cube.cells);
-  for (int64_t& cell : cells) {
-    cell = measure.base * totals_.counts[*counter++];
-    for (int plane = 0; plane < planes; ++plane) cell += int64_t{totals_.counts[*counter++]} << plane;
+  for (int64_t& cell : cells) cell = measure.base * totals_.counts[*counter++];
+  for (int plane = 0; plane < planes; ++plane) {
+    for (int64_t& cell : cells) cell += (measure.weight << plane) * totals_.counts[*counter++];
   }
   int64_t inner = cube.cells;
   for (const int32_t axis : cube.axes) {

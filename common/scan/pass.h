@@ -27,7 +27,8 @@ class Pass {
   std::vector<int64_t> CellsOf(size_t index, const Cube& cube) const;
 
  private:
-  void AddBitCounts(const Measure& measure, Wire rows, std::span<const int32_t> axes);
+  void AddByBits(const Cube& cube);
+  void AddBitCounts(Wire rows, std::span<const int32_t> axes);
   int32_t CounterOf(Wire bits);
   const std::vector<Wire>& PlacesOf(int32_t axis);
   void AddHistogram(const Cube& cube);

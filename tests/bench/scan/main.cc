@@ -166,6 +166,10 @@ std::vector<Work> AllWork() {
       {"Width-3 parities of 100 bits", bits, 1'000'000,
        triples([](std::vector<Expr> x) { return Count().Where(Parity(std::move(x))); })},
       {"Three-way tables of 100 bits", bits, 1'000'000, triples(TableOf)},
+      {"Signed three-way tables of 100 bits", bits, 1'000'000,
+       triples([](const std::vector<Expr>& x) {
+         return Statistic{If(Column(0) == 1, 1, -1), true, {x[0] == 1, x[1] == 1, x[2] == 1}};
+       })},
       {"Two-way tables of 100 columns, 3 resolutions", wide, 1'000'000,
        [](const Sizes& s) { return Pairs(s, {4, 8, 32}); }},
       {"Boosting step, 14 lookups", money, 1'000'000,

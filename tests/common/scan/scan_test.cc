@@ -43,7 +43,8 @@ struct World {
     OnEveryTarget([&] {
       const auto sums = Scan(table, program, tallies);
       ASSERT_EQ(sums.size(), expected.size());
-      for (size_t i = 0; i < sums.size(); ++i) ASSERT_EQ(sums[i], expected[i]) << ToString(statistics[i]);
+      for (size_t i = 0; i < sums.size(); ++i)
+        ASSERT_EQ(sums[i], expected[i]) << ToString(statistics[i]);
     });
   }
 
@@ -65,7 +66,8 @@ std::vector<int64_t> SumsOf(const Table& table, const Statistic& statistic) {
 Table Numbers(const std::vector<double>& numbers) {
   std::vector<Row> rows;
   for (const double number : numbers) rows.push_back({number});
-  return Must(Table::FromRows({.fields = {{.name = "x", .type = Type::kNumber, .required = true}}}, rows));
+  return Must(
+      Table::FromRows({.fields = {{.name = "x", .type = Type::kNumber, .required = true}}}, rows));
 }
 
 TEST(Scan, RandomStatisticsMatchTheReference) {
@@ -87,13 +89,16 @@ TEST(Scan, TablesThatShareColumnsMatchTheReference) {
     World world(seed, seed % 4 == 0 ? 700 : 70'000);
     std::vector<Key> keys = {world.random.Condition(1), IsTrue(world.random.Condition(1))};
     for (int column = 0; column < world.schema.fields.size(); ++column) {
-      for (uint64_t i = 0; i <= seed / 2 % 2 * 2; ++i) keys.push_back(world.random.ColumnKey(column));
+      for (uint64_t i = 0; i <= seed / 2 % 2 * 2; ++i)
+        keys.push_back(world.random.ColumnKey(column));
     }
-    const std::vector<Statistic> measures = {Count(), Count().Where(world.random.Condition(1)),
-                                             Sum(Col("c2")), Sum(Col("c8")), Sum(-3)};
+    const std::vector<Statistic> measures = {
+        Count(), Count().Where(world.random.Condition(1)),    Sum(Col("c2")), Sum(Col("c8")),
+        Sum(-3), Sum(If(world.random.Condition(1), 1, -12.5))};
     std::vector<Statistic> statistics;
     for (int i = 0; i < 250; ++i) {
-      Statistic statistic = i % 2 == 0 ? measures[seed % measures.size()] : Pick(world.rng, measures);
+      Statistic statistic =
+          i % 2 == 0 ? measures[seed % measures.size()] : Pick(world.rng, measures);
       int64_t cells = 1;
       for (int width = 0; width <= i % 3 && cells < 100; ++width) {
         statistic = statistic.By(Pick(world.rng, keys));
@@ -134,7 +139,8 @@ TEST(Scan, EachRowMatchesTheReference) {
       std::vector<double> numbers;
       std::vector<int32_t> groups;
       for (const int32_t pick : world.picks) {
-        std::tie(truths.emplace_back(), numbers.emplace_back(), groups.emplace_back()) = of_row[pick];
+        std::tie(truths.emplace_back(), numbers.emplace_back(), groups.emplace_back()) =
+            of_row[pick];
       }
       Program program(world.schema);
       OnEveryTarget([&] {
