@@ -26,12 +26,17 @@ void NextSet(int count, std::vector<int>& set) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Statistic>> ListConcepts(const ConceptClass& concepts) {
+absl::Status CheckListable(const ConceptClass& concepts) {
   if (concepts.ListSize() < 1) return BadInput("the class has no concepts");
-  if (concepts.ListSize() <= limits::kStatistics) return concepts.List();
+  if (concepts.ListSize() <= limits::kStatistics) return absl::OkStatus();
   return BadInput(absl::StrFormat("listing this class takes %.3g statistics", concepts.ListSize()),
                   ", and a request holds ", limits::kStatistics,
                   "; use a smaller width or fewer columns");
+}
+
+absl::StatusOr<std::vector<Statistic>> ListConcepts(const ConceptClass& concepts) {
+  PRIVSQ_RETURN_IF_ERROR(CheckListable(concepts));
+  return concepts.List();
 }
 
 std::vector<Statistic> FiniteClass::List() const {

@@ -24,7 +24,9 @@ class ConceptClass {
   virtual Expr At(size_t index, int64_t cell) const = 0;
 };
 
-// List(), unless that is more than one request may hold.
+// Refuses a class that is empty, or more than one request may hold.
+absl::Status CheckListable(const ConceptClass& concepts);
+// List(), after that check.
 absl::StatusOr<std::vector<Statistic>> ListConcepts(const ConceptClass& concepts);
 
 // Any conditions.
@@ -68,7 +70,8 @@ class BoundedWidthClass : public ConceptClass {
 class Conjunctions final : public BoundedWidthClass {
  public:
   Conjunctions(Schema schema, std::vector<ColumnTest> tests, int width, bool disjunctions = false)
-      : BoundedWidthClass(std::move(schema), std::move(tests), width), disjunctions_(disjunctions) {}
+      : BoundedWidthClass(std::move(schema), std::move(tests), width),
+        disjunctions_(disjunctions) {}
 
   bool complemented() const override { return disjunctions_; }
   Expr At(size_t index, int64_t cell) const override { return Of(TestsAt(index), cell); }

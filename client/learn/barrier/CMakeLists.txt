@@ -1,0 +1,1 @@
+privsq_library(barrier PUBLIC privsq_learn)
