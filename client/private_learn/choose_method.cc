@@ -70,9 +70,11 @@ absl::StatusOr<Quoted> QuoteAlpha(ExtendedOracle& oracle, const Method& method, 
   double loss = guarantee.Cap().real_loss() / 10;
   for (int round = 0; round < 20 && loss <= kMaxUnits / kLossUnits; ++round) {
     const Spend spend = guarantee.pure() ? Spend::Epsilon(loss) : Spend::Rho(loss);
-    PRIVSQ_ASSIGN_OR_RETURN(Quoted quoted,
-                            Quote(oracle, method, spend.WithConfidence(goal.spend.confidence), *goal.alpha));
-    const double excess = quoted.promise.margin / ((*goal.alpha - quoted.promise.floor) * goal.rows);
+    PRIVSQ_ASSIGN_OR_RETURN(
+        Quoted quoted,
+        Quote(oracle, method, spend.WithConfidence(goal.spend.confidence), *goal.alpha));
+    const double excess =
+        quoted.promise.margin / ((*goal.alpha - quoted.promise.floor) * goal.rows);
     if (!(excess >= 0) || std::isinf(excess)) break;
     if (excess <= 1) enough = quoted;
     if (excess == 0 || (excess <= 1 && excess > 0.99)) break;
@@ -124,36 +126,51 @@ absl::StatusOr<std::vector<Quoted>> QuoteAll(ExtendedOracle& oracle,
   return quotes;
 }
 
-std::string DescribeNeeds(const std::vector<Quoted>& quotes, const Goal& goal, const Dataset& dataset) {
-  const auto each = [&](std::string* out, const Quoted& quoted) {
-    absl::StrAppend(out, quoted.method->name, " ",
-                    goal.alpha                       ? dataset.guarantee.Describe(quoted.promise.cost)
-                    : std::isinf(quoted.rows_needed) ? "needs more public points"
-                                                     : absl::StrFormat("%.0f", quoted.rows_needed));
+std::string DescribeNeeds(const std::vector<Quoted>& quotes, const Goal& goal,
+                          const Dataset& dataset) {
+  const auto each = [&](const auto& describe) {
+    return absl::StrJoin(quotes, ", ", [&](std::string* out, const Quoted& quoted) {
+      absl::StrAppend(out, quoted.method->name, " ", describe(quoted));
+    });
   };
-  const std::string list = absl::StrJoin(quotes, ", ", each);
+  const auto price = [&](const Quoted& quoted) {
+    return dataset.guarantee.Describe(quoted.promise.cost);
+  };
+  const auto rows = [](const Quoted& quoted) -> std::string {
+    if (std::isinf(quoted.rows_needed)) return "needs more public points";
+    return absl::StrFormat("%.0f", quoted.rows_needed);
+  };
+  const auto error = [&](const Quoted& quoted) {
+    const double share = quoted.promise.ErrorAt(goal.rows);
+    return share < 1 ? Percent(share) : "nothing";
+  };
   if (goal.alpha) {
     return absl::StrFormat("An excess error of %s from %.0f labelled rows costs: %s.",
-                           Percent(*goal.alpha), goal.rows, list);
+                           Percent(*goal.alpha), goal.rows, each(price));
   }
   return absl::StrFormat(
-      "Labelled rows needed for an excess error of %s at this budget: %s. The table has about %.0f rows.",
-      Percent(kUsualAlpha), list, std::max(dataset.size.rows, 0.0));
+      "Labelled rows needed for an excess error of %s at this budget: %s. Promised on the table's "
+      "%.0f or more rows: %s.",
+      Percent(kUsualAlpha), each(rows), std::max(goal.rows, 0.0), each(error));
 }
 
 std::string DescribePromise(const Quoted& quoted, const LearnRequest& request, double error) {
   if (!(error < 1)) return "The table has too few rows for any promise.";
-  return absl::StrCat(
-      quoted.method->agnostic ? "With" : absl::StrCat("If some ", request.learner, " fits every label, then with"),
-      " confidence ", Percent(request.spend.confidence), " the rule's errors exceed those of the best ",
-      request.learner, " by at most ", Percent(error), " of the table's rows.");
+  return absl::StrCat(quoted.method->agnostic ? "With"
+                                              : absl::StrCat("If some ", request.learner,
+                                                             " fits every label, then with"),
+                      " confidence ", Percent(request.spend.confidence),
+                      " the rule's errors exceed those of the best ", request.learner,
+                      " by at most ", Percent(error), " of the table's rows.");
 }
 
-absl::StatusOr<Learned> Run(ExtendedOracle& oracle, const Quoted& quoted, const std::string& title) {
+absl::StatusOr<Learned> Run(ExtendedOracle& oracle, const Quoted& quoted,
+                            const std::string& title) {
   Attempt attempt = quoted.attempt.Part(quoted.promise.cost, 1, 1, 1);
   attempt.quote_only = false;
   if (!quoted.method->several_calls) return quoted.method->run(oracle, attempt);
-  PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<Job> job, Job::Open(oracle, title, quoted.promise.cost));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<Job> job,
+                          Job::Open(oracle, title, quoted.promise.cost));
   PRIVSQ_ASSIGN_OR_RETURN(Learned learned, quoted.method->run(*job, attempt));
   PRIVSQ_ASSIGN_OR_RETURN(const CloseJobReply closed, job->Close());
   learned.promise.cost = closed.cost;
@@ -170,7 +187,8 @@ absl::StatusOr<LearnResult> LearnByBestMethod(Oracle& oracle, const LearnRequest
                                               std::vector<std::string> notes) {
   ExtendedOracle* const extended = oracle.extended();
   if (extended == nullptr) {
-    return BadInput("the ", request.learner, " learner needs more than statistical queries; try stump");
+    return BadInput("the ", request.learner,
+                    " learner needs more than statistical queries; try stump");
   }
   // A copy, since a reply may bring a better size.
   const Dataset dataset = oracle.dataset();
@@ -191,15 +209,18 @@ absl::StatusOr<LearnResult> LearnByBestMethod(Oracle& oracle, const LearnRequest
   const bool insisted = !request.method.empty() || request.spend.kind == Spend::Kind::kCost;
   if (!(error < 0.5) && !goal.alpha && !insisted) {
     return BadInput("this run could promise no more than a guess, so nothing was spent. ", needs,
-                    " Raise the budget, or name the method (", best.method->name, ") to run it anyway");
+                    " Raise the budget, or name the method (", best.method->name,
+                    ") to run it anyway");
   }
 
   PRIVSQ_RETURN_IF_ERROR(Report(request.progress, 0, best.method->title));
-  PRIVSQ_ASSIGN_OR_RETURN(const Learned learned, Run(*extended, best, absl::StrCat("learn ", request.learner)));
+  PRIVSQ_ASSIGN_OR_RETURN(const Learned learned,
+                          Run(*extended, best, absl::StrCat("learn ", request.learner)));
   model.outputs = {IsTrue(learned.rule)};
   model.rule = ToString(learned.rule);
   if (error < 1) model.excess_error = error;
-  return LearnResult{std::move(model), learned.promise.cost, learned.promise.remaining, std::move(notes)};
+  return LearnResult{std::move(model), learned.promise.cost, learned.promise.remaining,
+                     std::move(notes)};
 }
 
 }  // namespace privsq

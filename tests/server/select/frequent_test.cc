@@ -112,7 +112,7 @@ TEST(FrequentTest, TheFastTailIsTheGaussiansOwn) {
     };
     std::vector<int64_t> draws(1'500'000);
     for (int64_t& draw : draws) draw = GaussianIfAtLeast(kSigma, least, random).value_or(0);
-    std::map<Outcome, int> seen = {{{0}, std::erase(draws, 0)}};
+    std::map<Outcome, int> seen = {{{0}, static_cast<int>(std::erase(draws, 0))}};
     for (const int64_t draw : draws) ++seen[{draw}];
     EXPECT_TRUE(Fits(law(kSigma), seen));
     EXPECT_FALSE(Fits(law(kSigma * 1.05), seen));

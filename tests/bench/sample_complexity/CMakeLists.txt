@@ -1,0 +1,2 @@
+add_executable(sample_complexity_bench EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(sample_complexity_bench PRIVATE privsq_private_learn privsq_vault_oracle)

@@ -1,0 +1,2 @@
+add_executable(selection_bench EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(selection_bench PRIVATE privsq_vault)
