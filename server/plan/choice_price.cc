@@ -12,7 +12,7 @@ namespace privsq {
 namespace {
 
 constexpr int kMaxRateBits = 80;
-constexpr int kLeastRate = 256;
+constexpr int kLeastRate = 1024;
 
 // `loss`, with the same share of the dataset's delta as it is of its rho.
 Cost WithShareOfDelta(const Guarantee& guarantee, int64_t loss) {

@@ -15,6 +15,7 @@ using Method = QuantileRequest::Method;
 
 constexpr int64_t kMaxPoints = int64_t{1} << 18;  // Groups times ranks.
 constexpr int64_t kMaxTextPoints = int64_t{1} << 12;
+constexpr double kMaxWindowRows = 1 << 27;  // Over all the windows of the prefix method.
 constexpr uint64_t kMaxHistogramCells = uint64_t{1} << 18;
 
 // One way to answer a request, priced.
@@ -82,6 +83,12 @@ absl::StatusOr<Design> Prefix(const Problem& problem, int levels) {
                                      design.settled.failure);
   if (!(design.prefix->rows_needed <= limits::kRows)) {
     return BadInput("at this budget the prefix method needs more rows than a table can hold");
+  }
+  const double rows_each = std::min(design.prefix->rows_needed * static_cast<double>(task.groups),
+                                    static_cast<double>(PaddedCapacity(problem.dataset)));
+  if (task.points > 1 && rows_each * static_cast<double>(task.points) > kMaxWindowRows) {
+    return BadInput(
+        "at this budget the prefix method would read too many rows; ask for fewer ranks");
   }
   design.settled.receipt.strategy =
       levels == 1 ? "prefix method" : absl::StrCat("prefix method, ", levels, " levels");
@@ -157,7 +164,8 @@ absl::Status QuantilePlan::PlanRows(const QuantileRequest& request) {
 }
 
 absl::Status QuantilePlan::PlanDraws(const Dataset& dataset, const QuantileRequest& request) {
-  std::vector<absl::StatusOr<Design>> designs = Designs({dataset, request, source_.domain, groups_});
+  std::vector<absl::StatusOr<Design>> designs =
+      Designs({dataset, request, source_.domain, groups_});
   const auto badness = [&](const absl::StatusOr<Design>& design) {
     if (!design.ok()) return HUGE_VAL;
     return request.spend.is_budget() ? design->settled.margin
@@ -182,8 +190,9 @@ void QuantilePlan::PlanHistogram(const QuantileRequest& request) {
     return;
   }
   const Statistic counts{.filter = request.filter, .keys = request.keys};
+  const std::string column = program_.schema().fields[source_.term.column].name;
   // Some columns cannot be keys. They are sorted like any other.
-  if (absl::StatusOr<Tally> tally = program_.AddStatistic(counts.By(request.value)); tally.ok()) {
+  if (absl::StatusOr<Tally> tally = program_.AddStatistic(counts.By(Col(column))); tally.ok()) {
     histogram_ = *std::move(tally);
   }
 }

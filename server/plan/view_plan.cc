@@ -13,6 +13,7 @@ using Concepts = RelabelledView::Concepts;
 
 constexpr double kMaxEpsilon = 100;
 constexpr size_t kMaxColumns = 256;
+constexpr double kMaxBytes = 4e9;
 // Covers the rounding of the doubles that lead to the sampling rate.
 constexpr double kShrink = 1 - 1e-9;
 
@@ -45,6 +46,16 @@ absl::StatusOr<std::vector<Shape>> ShapesOf(Concepts concepts, const Field& fiel
   return BadInput("unknown class of concepts");
 }
 
+// A byte for each row of each column, and a total and two weights for each value that may occur.
+double BytesToRelabel(const std::vector<ViewPlan::Column>& columns, int64_t capacity) {
+  const auto rows = static_cast<double>(capacity);
+  double bytes = 0;
+  for (const ViewPlan::Column& column : columns) {
+    bytes += rows + 80 * std::min(rows, std::exp(column.source.domain.LogSize()));
+  }
+  return bytes;
+}
+
 }  // namespace
 
 absl::Status ViewPlan::PlanConcepts(const RelabelledView& view) {
@@ -54,7 +65,8 @@ absl::Status ViewPlan::PlanConcepts(const RelabelledView& view) {
                     " columns, and its other concepts read one");
   }
   for (const std::string& name : view.columns) {
-    PRIVSQ_ASSIGN_OR_RETURN(ValueSource source, ValueSource::Create(program_, Col(name), kTrueNode));
+    PRIVSQ_ASSIGN_OR_RETURN(ValueSource source,
+                            ValueSource::Create(program_, Col(name), kTrueNode));
     PRIVSQ_ASSIGN_OR_RETURN(std::vector<Shape> shapes,
                             ShapesOf(view.concepts, program_.schema().fields[source.term.column]));
     columns_.push_back({std::move(source), std::move(shapes)});
@@ -83,9 +95,15 @@ absl::StatusOr<ViewPlan> ViewPlan::Create(const Dataset& dataset, const OpenJobR
   ViewPlan plan(dataset.schema);
   PRIVSQ_RETURN_IF_ERROR(plan.PlanConcepts(view));
 
+  if (view.columns.size() > 1 &&
+      BytesToRelabel(plan.columns_, PaddedCapacity(dataset)) > kMaxBytes) {
+    return BadInput("a view's stumps would need too much memory on this table; name fewer columns");
+  }
+
   Dataset facts = dataset;
   facts.guarantee = {.epsilon = view.view_epsilon};
-  facts.schema.fields.push_back({.name = view.label_column, .type = Type::kBoolean, .required = true});
+  facts.schema.fields.push_back(
+      {.name = view.label_column, .type = Type::kBoolean, .required = true});
   PRIVSQ_RETURN_IF_ERROR(Within("the view's label column", facts.schema.Validate()));
   PRIVSQ_ASSIGN_OR_RETURN(plan.size_plan_, SizePlan::Create(facts));
 
@@ -105,9 +123,9 @@ absl::StatusOr<ViewPlan> ViewPlan::Create(const Dataset& dataset, const OpenJobR
 
   OpenJobReply& quote = plan.quote_;
   quote.sampling_rate = std::ldexp(static_cast<double>(plan.keep_rate_), -kRateBits);
-  facts.size = {
-      .rows = dataset.size.rows * quote.sampling_rate,
-      .scale = std::ldexp(static_cast<double>(plan.size_plan_->scale()), -plan.size_plan_->shift())};
+  facts.size = {.rows = dataset.size.rows * quote.sampling_rate,
+                .scale = std::ldexp(static_cast<double>(plan.size_plan_->scale()),
+                                    -plan.size_plan_->shift())};
   quote.view = std::move(facts);
   quote.receipt = {.cost = price,
                    .size = dataset.size,

@@ -144,10 +144,9 @@ void AppendPrefixPoints(const QuantilePlan& plan, const ValueLine& line,
 }
 
 double PrefixNanoseconds(const QuantilePlan& plan, const ValueLine& line, int64_t capacity) {
-  const double rows =
-      plan.half_window() == 0
-          ? static_cast<double>(capacity)
-          : Points(plan) * static_cast<double>(std::min(2 * plan.half_window(), capacity));
+  const int64_t windows = 2 * plan.half_window() * plan.groups();
+  const int64_t rows_each = windows == 0 ? capacity : std::min(windows, capacity);
+  const auto rows = static_cast<double>(rows_each * std::ssize(plan.cuts()));
   return 150 * rows + Points(plan) * (40'000 + 25.0 * line.bits());
 }
 

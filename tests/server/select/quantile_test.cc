@@ -175,6 +175,8 @@ TEST(QuantileTest, EveryTypeAndMethodIsWithinItsMargin) {
   const auto small = [&] { return static_cast<int64_t>(generator() % 60); };
   const std::vector<std::pair<Field, std::function<Value()>>> columns = {
       {Integers("", 0, 120), [&] { return 18 + small(); }},
+      {{.type = Type::kBoolean}, [&] { return small() < 20; }},
+      {Integers("", INT64_MAX - 70, INT64_MAX), [&] { return INT64_MAX - small(); }},
       {{.type = Type::kInteger}, [&] { return static_cast<int64_t>(generator()); }},
       {{.type = Type::kNumber}, [&] { return (small() - 20) * 0.37 * small(); }},
       {{.type = Type::kDate},
@@ -300,6 +302,13 @@ TEST(QuantileTest, RefusesBadRequestsAndAFailedGenerator) {
   EXPECT_TRUE(Fails(plan({.ranks = {NAN}}), "must rise"));
   EXPECT_TRUE(Fails(plan({.method = Method::kPrefix}), "needs a delta"));
   EXPECT_TRUE(Fails(plan({.keys = {Col("v"), Col("v")}}), "fewer groups"));
+  EXPECT_TRUE(Fails(
+      QuantilePlan::Create({.schema = table.schema(), .guarantee = kApproximate, .size = {1e8, 1}},
+                           {.value = Col("v"),
+                            .ranks = Percentiles(),
+                            .method = Method::kPrefix,
+                            .spend = Spend::Rho(1e-9)}),
+      "fewer ranks"));
   FailingRandom failing;
   EXPECT_FALSE(RunQuantile(Must(plan({})), table, failing).ok());
 }

@@ -32,7 +32,8 @@ bool Holds(Shape shape, int a, int b, int x) {
   return false;
 }
 
-// The law of the set of values, among those that occur, that are labelled true. From the definition.
+// The law of the set of values, among those that occur, that are labelled true. From the
+// definition.
 Law LawOf(const std::vector<Shape>& shapes, const Rows& rows, double epsilon) {
   Law law;
   for (const Shape shape : shapes) {
@@ -53,10 +54,11 @@ Law LawOf(const std::vector<Shape>& shapes, const Rows& rows, double epsilon) {
   return Normalised(law);
 }
 
-const std::vector<std::vector<Shape>> kClasses = {{Shape::kAtMost, Shape::kAbove},
-                                                  {Shape::kEqual},
-                                                  {Shape::kBetween},
-                                                  {Shape::kAtMost, Shape::kEqual, Shape::kNotEqual}};
+const std::vector<std::vector<Shape>> kClasses = {
+    {Shape::kAtMost, Shape::kAbove},
+    {Shape::kEqual},
+    {Shape::kBetween},
+    {Shape::kAtMost, Shape::kEqual, Shape::kNotEqual}};
 
 // The greatest log-ratio between the laws of the labels of the rows that two neighbours share.
 double WorstRatio(const std::vector<Shape>& shapes, double epsilon) {
@@ -71,7 +73,8 @@ double WorstRatio(const std::vector<Shape>& shapes, double epsilon) {
       for (const int kind : fewer) shared |= 1 << kind / 3;
       Law restricted;
       for (const auto& [truths, chance] : law) restricted[{truths[0] & shared}] += chance;
-      worst = std::max({worst, EpsilonBetween(restricted, laws[fewer]), EpsilonBetween(laws[fewer], restricted)});
+      worst = std::max({worst, EpsilonBetween(restricted, laws[fewer]),
+                        EpsilonBetween(laws[fewer], restricted)});
     }
   }
   return worst;
@@ -104,7 +107,8 @@ TEST(RelabelTest, DrawsFollowTheDefinition) {
 
 TEST(ViewTest, TheSamplingRateMeetsTheBudget) {
   const Table table = OneColumn(Integers("x", 0, 9), {});
-  OpenJobRequest request{.budget = {kLossUnits}, .view = {{.columns = {"x"}, .label = Col("x") > 3}}};
+  OpenJobRequest request{.budget = {kLossUnits},
+                         .view = {{.columns = {"x"}, .label = Col("x") > 3}}};
   const double unsampled = (1 + std::exp(1)) * std::exp(1) - 1;
   const auto epsilon = [&](const Guarantee& guarantee) {
     const ViewPlan plan = Must(ViewPlan::Create(FactsOf(table, guarantee), request));
@@ -119,6 +123,10 @@ TEST(ViewTest, TheSamplingRateMeetsTheBudget) {
   EXPECT_GT(rho, 0.9999);
 
   EXPECT_TRUE(Fails(ViewPlan::Create(FactsOf(table, kPure, 2), request), "one row a person"));
+  const Dataset huge{.schema = {.fields = {{.name = "x"}}}, .guarantee = kPure, .size = {1e8, 1}};
+  EXPECT_TRUE(Fails(
+      ViewPlan::Create(huge, {.budget = {kLossUnits}, .view = {{Concepts::kStumps, {"x", "x"}}}}),
+      "fewer columns"));
   request.view->label_column = "x";
   EXPECT_TRUE(Fails(ViewPlan::Create(FactsOf(table, kPure), request), "label column"));
 }
@@ -126,13 +134,17 @@ TEST(ViewTest, TheSamplingRateMeetsTheBudget) {
 TEST(ViewTest, FewLabelsSpreadToASampleOfTheRows) {
   std::vector<std::vector<Value>> rows;
   for (int64_t i = 0; i < 6000; ++i) {
-    rows.push_back({i % 1000 * (int64_t{1} << 50), i / 7 % 3 == 0 ? "red" : "blue", i % 11 == 0 ? Value(true) : Value()});
+    rows.push_back({i % 1000 * (int64_t{1} << 50), i / 7 % 3 == 0 ? "red" : "blue",
+                    i % 11 == 0 ? Value(true) : Value()});
   }
-  const Table table = Must(Table::FromRows(
-      {.fields = {{.name = "x", .type = Type::kInteger}, {.name = "colour"}, {.name = "known", .type = Type::kBoolean}}}, rows));
+  const Table table = Must(Table::FromRows({.fields = {{.name = "x", .type = Type::kInteger},
+                                                       {.name = "colour"},
+                                                       {.name = "known", .type = Type::kBoolean}}},
+                                           rows));
   const Expr x = Col("x");
   SeededRandom random;
-  for (const auto& [concepts, columns, target] : std::vector<std::tuple<Concepts, std::vector<std::string>, Expr>>{
+  for (const auto& [concepts, columns, target] :
+       std::vector<std::tuple<Concepts, std::vector<std::string>, Expr>>{
            {Concepts::kThresholds, {"x"}, x > (int64_t{300} << 50)},
            {Concepts::kIntervals, {"x"}, Between(x, int64_t{300} << 50, int64_t{600} << 50)},
            {Concepts::kPoints, {"colour"}, Col("colour") == "red"},
@@ -142,7 +154,8 @@ TEST(ViewTest, FewLabelsSpreadToASampleOfTheRows) {
         {.budget = {2 * kLossUnits}, .view = {{concepts, columns, target == Col("known")}}}));
     const View view = Must(RunView(plan, table, random));
     Program program(view.table.schema());
-    const std::vector<Tally> tallies = Must(program.AddStatistics({Count(), Count().Where(Col("label") != target)}));
+    const std::vector<Tally> tallies =
+        Must(program.AddStatistics({Count(), Count().Where(Col("label") != target)}));
     const std::vector<std::vector<int64_t>> counts = Scan(view.table, program, tallies);
     EXPECT_NEAR(counts[0][0], 6000 * plan.Quote().sampling_rate, 170);
     EXPECT_LT(counts[1][0], 0.03 * counts[0][0]);
