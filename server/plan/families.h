@@ -15,7 +15,7 @@ std::vector<Family> FindRangeFamilies(Batch& batch, const std::vector<bool>& res
 
 // The sets of two or more statistics that differ only in their keys.
 std::vector<std::vector<int32_t>> FindTableSets(const Batch& batch);
-// A family for each set, from its members that are not yet `taken`, if that pays.
+// A family for each set, from its members that are not yet `taken`.
 std::vector<Family> MakeTableFamilies(Batch& batch, const std::vector<std::vector<int32_t>>& sets,
                                       std::vector<bool>& taken);
 

@@ -21,6 +21,21 @@ bool HasKeyTwice(std::vector<NodeId> keys) {
   return std::adjacent_find(keys.begin(), keys.end()) != keys.end();
 }
 
+// Under Gaussian noise nothing linear beats residuals.
+Family FamilyOf(Batch& batch, const std::vector<int32_t>& members) {
+  const auto lattice = std::make_shared<const Lattice>(batch, members);
+  Family family = {.filter = batch.wanted[members[0]].tally.filter,
+                   .load = std::numeric_limits<double>::infinity()};
+  const auto consider = [&](std::unique_ptr<Strategy> strategy) {
+    if (strategy == nullptr) return;
+    const double load = strategy->Fit(batch);
+    if (load < family.load) family = {std::move(strategy), family.filter, load};
+  };
+  if (batch.tails.pure()) consider(MakeReconciled(batch, lattice));
+  consider(MakeResiduals(batch, lattice, family.load));
+  return family;
+}
+
 }  // namespace
 
 std::vector<std::vector<int32_t>> FindTableSets(const Batch& batch) {
@@ -49,25 +64,18 @@ std::vector<Family> MakeTableFamilies(Batch& batch, const std::vector<std::vecto
  const int64_t overhead = batch.tails.pure() ? kWorkOfLaplaceResidual : kWorkOfResidual;
   for (const std::vector<int32_t>& set : sets) {
     std::vector<int32_t> members;
-    double direct_load = 0;
+    
     for (const int32_t member : set) {
       const Tally& tally = batch.wanted[member].tally;
       const int64_t work = (tally.cells + overhead) << tally.keys.size();
       if (taken[member] || work > work_left) continue;
       work_left -= work;
       members.push_back(member);
-      direct_load += DirectLoad(batch, member);
+      
     }
     if (members.size() < 2) continue;
-    // Under Gaussian noise nothing linear beats residuals, and they make the tables agree.
-    const double load_to_beat =
-        batch.tails.pure() ? direct_load : std::numeric_limits<double>::infinity();
-    std::unique_ptr<Strategy> strategy = MakeResiduals(batch, members, load_to_beat);
-    if (strategy == nullptr) continue;
-    const double load = strategy->Fit(batch);
-    if (load > load_to_beat) continue;
     for (const int32_t member : members) taken[member] = true;
-    families.push_back({std::move(strategy), batch.wanted[members[0]].tally.filter, load});
+    families.push_back(FamilyOf(batch, members));
   }
   return families;
 }

@@ -125,8 +125,8 @@ double Tails::Quantile(double risk) {
 }
 
 double Tails::Margin(const NoiseTerms& terms, double risk) {
-  if (pure_ && terms[0].count > 1) return LaplaceSumMargin(terms, std::min(risk, kFarTail));
-  if (pure_ && terms.size() > 1) return LaplaceSumMargin(terms, risk);
+  if (terms[0].stands_for_narrower) risk = std::min(risk, kFarTail);
+  if (pure_ && (terms.size() > 1 || terms[0].count > 1)) return LaplaceSumMargin(terms, risk);
   return Quantile(risk) * std::sqrt(SumOfSquares(terms));
 }
 

@@ -8,13 +8,13 @@
 namespace privsq {
 
 // `count` independent draws, each with this standard deviation (Gaussian) or scale (Laplace).
-//
-// It may also stand for any draws of at most this scale with the same total variance, and `count`
-// may then be a fraction above 1. Laplace noise is normal noise with a random variance. Fewer and
-// wider draws spread that variance more, in the convex order, which thickens the far tails.
 struct NoiseTerm {
   double scale = 0;
   double count = 1;
+  // The first term may stand for any draws of at most this scale with the same total variance, and
+  // `count` may then be a fraction above 1. Laplace noise is normal noise with a random variance.
+  // Fewer and wider draws spread that variance more, in the convex order, which thickens far tails.
+  bool stands_for_narrower = false;
 };
 using NoiseTerms = absl::InlinedVector<NoiseTerm, 4>;
 

@@ -56,8 +56,9 @@ class TreeShape {
 };
 
 NoiseTerms TreeNoise(double scale, double variance) {
-  if (variance <= 1) return {{scale * std::sqrt(variance)}};
-  return {{scale, variance}};
+  return {{.scale = scale * std::sqrt(std::min(variance, 1.0)),
+           .count = std::max(variance, 1.0),
+           .stands_for_narrower = true}};
 }
 
 class Tree final : public SpanStrategy {

@@ -144,20 +144,22 @@ TEST_P(AccuracyTest, ToleranceHoldsOverTheSizesNoiseToo) {
 }
 
 TEST_P(AccuracyTest, TablesAgreeWithEachOther) {
-  const Statistic by_p = Count().By(Col("p"));
-  const Statistic by_q = Count().By(Col("q"));
-  const QueryRequest request = {{by_p.By(Col("q")), by_p.By(Col("r")), by_p, by_q, Count()},
-                                Spend::Epsilon(0.1)};
-  const auto answers =
-      Must(RunQuery(Must(QueryPlan::Create(SmallDataset(pure()), request)), table_, random_))
-          .answers;
-  const auto sum = [&](int table, int a, int b) {
-    return answers[table].values[a] + answers[table].values[b];
-  };
-  EXPECT_NEAR(sum(0, 2, 3), sum(1, 2, 3), 1e-6);
-  EXPECT_NEAR(sum(0, 2, 3), answers[2].values[1], 1e-6);
-  EXPECT_NEAR(sum(0, 0, 2), answers[3].values[0], 1e-6);
-  EXPECT_NEAR(sum(3, 0, 1), answers[4].values[0], 1e-6);
+  for (const auto& [column, groups] : {std::pair("q", 2), {"x", 64}}) {
+    const Statistic by_p = Count().By(Col("p"));
+    const QueryRequest request = {
+        {by_p.By(Col(column)), by_p.By(Col("r")), by_p, Count().By(Col(column)), Count()},
+        Spend::Epsilon(0.1)};
+    const auto answers =
+        Must(RunQuery(Must(QueryPlan::Create(SmallDataset(pure()), request)), table_, random_))
+            .answers;
+    const auto sum_from = [&](int table, int first) {
+      return std::reduce(answers[table].values.begin() + first, answers[table].values.end());
+    };
+    EXPECT_NEAR(sum_from(0, groups), sum_from(1, 2), 1e-6);
+    EXPECT_NEAR(sum_from(0, groups), answers[2].values[1], 1e-6);
+    EXPECT_NEAR(answers[0].values[0] + answers[0].values[groups], answers[3].values[0], 1e-6);
+    EXPECT_NEAR(sum_from(3, 0), answers[4].values[0], 1e-6);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Budgets, AccuracyTest, ::testing::Bool(),
@@ -190,6 +192,7 @@ TEST(TailsTest, OneTermBoundsNarrowerDrawsOfTheSameVariance) {
     }
     draws.push_back({1});
     for (const double failure : {kFarTail, 1e-3, 1e-8}) {
+      EXPECT_LE(LaplaceSumMargin(draws, failure), -std::sqrt(variance + 1) * std::log(failure));
       EXPECT_LE(LaplaceSumMargin(draws, failure),
                 (1 + 1e-6) * LaplaceSumMargin({{1, variance + 1}}, failure));
     }

@@ -78,6 +78,11 @@ Batch WideTables(const Statistic& base) {
           base};
 }
 
+Batch LongTables(const Statistic& base) {
+  const Key bins = Key::Bins(Col("x"), {int64_t{9}, int64_t{18}, int64_t{27}, int64_t{36}, int64_t{45}});
+  return {base.By(bins).By(Col("a")), base.By(Col("c")).By(bins), base.By(Col("a")).By(Col("c"))};
+}
+
 }  // namespace
 
 Schema SmallSchema() {
@@ -156,7 +161,8 @@ std::vector<Workload> Workloads() {
       {"tables", Tables(Count()), "residuals", "residuals"},
       {"wide tables", WideTables(Count()), "residuals", "residuals"},
       {"tables of sums", WideTables(sum), "residuals", "residuals"},
-      {"prefixes", Prefixes(Count()), root, "tree"},
+      {"long tables", LongTables(sum), "residuals", "made to agree"},
+{"prefixes", Prefixes(Count()), root, "tree"},
       {"grouped prefixes", Prefixes(sum.By(Col("p")).Where(Col("a") > 0)), root, "tree"},
       {"suffixes", For(50, [&](int i) { return Count().Where(x > i + 5); }), root, "tree"},
       {"ranges", For(150, [&](int i) { return Count().Where(Between(x, i % 23, 24 + i % 37)); }),
@@ -184,15 +190,15 @@ std::vector<Statistic> RandomBatch(std::mt19937_64& rng) {
   const Expr shared = test();
   for (int piece = 1 + below(4); piece > 0; --piece) {
     const Statistic base = pick(bases).Where(pick(std::vector<Expr>{true, shared, !shared}));
-    const int kind = below(7);
-    if (kind < 4) {
-      batch = Joined({batch, std::array{Tables, WideTables, Prefixes, Overlapping}[kind](base)});
+    const int kind = below(8);
+ if (kind < 5) {
+      batch = Joined({batch, std::array{Tables, WideTables, LongTables, Prefixes, Overlapping}[kind](base)});
       continue;
     }
     for (int count = 1 + below(12); count > 0; --count) {
       batch.push_back(base.Where(test()));
       if (below(2) == 0) batch.back() = batch.back().Where(test());
-      if (kind == 4) batch.back() = batch.back().By(Col("p"));
+      if (kind == 5) batch.back() = batch.back().By(Col("p"));
     }
   }
   return batch;
