@@ -17,7 +17,8 @@ class Reconciled final : public Strategy {
       const Wanted& wanted = batch.wanted[table.member];
       members_.push_back(table.member);
       tallies_.emplace_back(wanted.tally).keys = lattice_->Whole(table).keys;
-      blocks_.push_back({.size = wanted.tally.cells, .bound = wanted.bound(), .scale = wanted.scale});
+      blocks_.push_back(
+          {.size = wanted.tally.cells, .bound = wanted.bound(), .scale = wanted.scale});
     }
     Balance(batch);
   }
@@ -45,7 +46,8 @@ class Reconciled final : public Strategy {
         }
         std::vector<double>& mean = residuals[subsets[mask]];
         mean.resize(summed[mask].size());
-        AddSpread(summed[mask].data(), Precision(index) / precisions[subsets[mask]], {{{1, 1}}}, mean);
+        AddSpread(summed[mask].data(), Precision(index) / precisions[subsets[mask]], {{{1, 1}}},
+                  mean);
       }
     }
     for (size_t index = 0; index < residuals.size(); ++index) {
@@ -56,8 +58,12 @@ class Reconciled final : public Strategy {
     lattice_->Rebuild(residuals, estimates);
   }
 
+  // In units of each draw's scale, least squares is an orthogonal projection with the squared gains
+  // on its diagonal. So no entry of it is more than the product of two gains.
   NoiseTerms NoiseOf(int member) const override {
-    return {{.scale = gains_[member] * blocks_[member].scale, .stands_for_narrower = true}};
+    return {{.scale = gains_[member] * largest_gain_ * blocks_[member].scale,
+             .count = 1 / (largest_gain_ * largest_gain_),
+             .stands_for_narrower = true}};
   }
 
  private:
@@ -87,7 +93,8 @@ class Reconciled final : public Strategy {
     }
     gains_.clear();
     for (const Lattice::Table& table : lattice_->tables) {
-      gains_.push_back(std::sqrt(lattice_->Variance(table, variances)) / blocks_[gains_.size()].scale);
+      gains_.push_back(std::sqrt(lattice_->Variance(table, variances)) /
+                       blocks_[gains_.size()].scale);
     }
   }
 
@@ -114,10 +121,12 @@ class Reconciled final : public Strategy {
     }
     blocks_ = best_blocks;
     SetGains();
+    largest_gain_ = std::min(*std::max_element(gains_.begin(), gains_.end()), 1.0);
   }
 
   std::shared_ptr<const Lattice> lattice_;
   std::vector<double> gains_;  // A table's deviation afterwards, over that of its own noise.
+  double largest_gain_ = 1;
 };
 
 }  // namespace

@@ -97,8 +97,10 @@ TEST_P(AccuracyTest, IntervalsHoldAndWouldNotIfMuchNarrower) {
     const QueryPlan plan = Must(QueryPlan::Create(SmallDataset(pure(), 3, {kRows, 100}), request));
     const Answers truth = TrueAnswers(table_, request);
     const std::vector<absl::int128> exact = Exact(plan);
-    // Ranges are so strongly correlated that a bound for any correlation is loose.
-    const bool correlated = workload.laplace_strategy == "tree";
+    // Ranges, and Laplace noise after least squares, are so strongly correlated that a bound for
+    // any correlation is loose.
+    const bool correlated = workload.laplace_strategy == "tree" ||
+                            (pure() && workload.laplace_strategy == "made to agree");
     int held = 0;
     int held_if_narrower = 0;
     for (int run = 0; run < kRuns; ++run) {

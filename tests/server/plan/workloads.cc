@@ -78,8 +78,21 @@ Batch WideTables(const Statistic& base) {
           base};
 }
 
+Batch ManyTables(const Statistic& base) {
+  Batch batch = {base.By(Col("c")).By(Col("x") > 0)};
+  for (int i = 0; i < 7; ++i) {
+    for (int j = 0; j < i; ++j) {
+      for (int k = 0; k < j; ++k) {
+        batch.push_back(base.By(Col("x") > 9 * i).By(Col("x") > 9 * j).By(Col("x") > 9 * k));
+      }
+    }
+  }
+  return batch;
+}
+
 Batch LongTables(const Statistic& base) {
-  const Key bins = Key::Bins(Col("x"), {int64_t{9}, int64_t{18}, int64_t{27}, int64_t{36}, int64_t{45}});
+  const Key bins =
+      Key::Bins(Col("x"), {int64_t{9}, int64_t{18}, int64_t{27}, int64_t{36}, int64_t{45}});
   return {base.By(bins).By(Col("a")), base.By(Col("c")).By(bins), base.By(Col("a")).By(Col("c"))};
 }
 
@@ -158,17 +171,18 @@ std::vector<Workload> Workloads() {
       {"overlapping in classes",
        Joined({Under(Col("q"), Overlapping(Count())), Under(!Col("q"), Overlapping(Count()))}),
        "disjoint filters, centring", "disjoint filters, centring"},
-      {"tables", Tables(Count()), "residuals", "residuals"},
-      {"wide tables", WideTables(Count()), "residuals", "residuals"},
-      {"tables of sums", WideTables(sum), "residuals", "residuals"},
+      {"tables", Tables(Count()), "residuals", "made to agree"},
+      {"wide tables", WideTables(Count()), "residuals", "made to agree"},
+      {"tables of sums", WideTables(sum), "residuals", "made to agree"},
+      {"many tables", ManyTables(Count()), "residuals", "residuals"},
       {"long tables", LongTables(sum), "residuals", "made to agree"},
-{"prefixes", Prefixes(Count()), root, "tree"},
+      {"prefixes", Prefixes(Count()), root, "tree"},
       {"grouped prefixes", Prefixes(sum.By(Col("p")).Where(Col("a") > 0)), root, "tree"},
       {"suffixes", For(50, [&](int i) { return Count().Where(x > i + 5); }), root, "tree"},
       {"ranges", For(150, [&](int i) { return Count().Where(Between(x, i % 23, 24 + i % 37)); }),
        root, "tree"},
       {"mixed", Joined({Tables(Count()), Prefixes(Count()), Overlapping(Count()), {sum}}),
-       "residuals", "residuals"},
+       "residuals", "made to agree"},
   };
 }
 
@@ -191,8 +205,9 @@ std::vector<Statistic> RandomBatch(std::mt19937_64& rng) {
   for (int piece = 1 + below(4); piece > 0; --piece) {
     const Statistic base = pick(bases).Where(pick(std::vector<Expr>{true, shared, !shared}));
     const int kind = below(8);
- if (kind < 5) {
-      batch = Joined({batch, std::array{Tables, WideTables, LongTables, Prefixes, Overlapping}[kind](base)});
+    if (kind < 5) {
+      batch = Joined(
+          {batch, std::array{Tables, WideTables, LongTables, Prefixes, Overlapping}[kind](base)});
       continue;
     }
     for (int count = 1 + below(12); count > 0; --count) {
