@@ -1,0 +1,25 @@
+# The module that reads Parquet. Programs look for it in ../lib/privsq from their own folder.
+set(PRIVSQ_ARROW_DIR "" CACHE PATH "The pyarrow package's folder, to take Apache Arrow from")
+
+if(PRIVSQ_ARROW_DIR)
+  file(GLOB arrow ${PRIVSQ_ARROW_DIR}/libarrow.so.* ${PRIVSQ_ARROW_DIR}/libparquet.so.*)
+else()
+  find_package(Parquet CONFIG QUIET)
+  if(TARGET Parquet::parquet_shared)
+    set(arrow Parquet::parquet_shared)
+  endif()
+endif()
+if(NOT arrow)
+  message(STATUS "Apache Arrow was not found, so this build cannot read Parquet")
+  return()
+endif()
+
+add_library(privsq_parquet MODULE module.cc)
+target_include_directories(privsq_parquet PRIVATE ${PROJECT_SOURCE_DIR})
+if(PRIVSQ_ARROW_DIR)
+  target_include_directories(privsq_parquet SYSTEM PRIVATE ${PRIVSQ_ARROW_DIR}/include)
+endif()
+target_link_libraries(privsq_parquet PRIVATE ${arrow})
+set_target_properties(privsq_parquet PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/privsq INSTALL_RPATH_USE_LINK_PATH ON)
+add_dependencies(privsq_load privsq_parquet)
