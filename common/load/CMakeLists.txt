@@ -4,6 +4,6 @@ find_package(Iconv REQUIRED)
 
 privsq_library(load HOT
   PUBLIC privsq_model privsq_table
-  PRIVATE CLI11::CLI11 FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB system::utf8proc absl::cleanup
+  PRIVATE FastFloat::fast_float Iconv::Iconv ZLIB::ZLIB system::utf8proc absl::cleanup
           ${CMAKE_DL_LIBS})
 privsq_add_components(.)

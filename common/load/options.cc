@@ -1,68 +1,98 @@
 #include "common/load/options.h"
 
-#include <map>
+#include <array>
+#include <utility>
+#include <vector>
 
-#include "CLI/CLI.hpp"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 
 namespace privsq {
 namespace {
 
-// An option that takes one of the words in `choices`.
+using Word = absl::string_view;
+
 template <typename T>
-void AddChoice(CLI::App& command, const std::string& name, std::optional<T>& target,
-               const std::map<std::string, T>& choices, const std::string& help) {
-  std::vector<std::string> words;
-  words.reserve(choices.size());
-  for (const auto& choice : choices) words.push_back(choice.first);
-  command
-      .add_option_function<std::string>(
-          name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
-      ->check(CLI::IsMember(words));
+absl::Status SetChoice(Word word, const std::vector<std::pair<Word, T>>& choices, Word refusal,
+                       std::optional<T>& target) {
+  for (const auto& [name, choice] : choices) {
+    if (!absl::EqualsIgnoreCase(word, name)) continue;
+    target = choice;
+    return absl::OkStatus();
+  }
+  return BadInput(refusal);
 }
 
-void AddDelimiter(CLI::App& command, std::optional<char>& target) {
-  const auto set = [&target](const std::string& word) {
-    const std::map<std::string, char> names = {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'},
-                                               {"\\t", '\t'},  {"pipe", '|'},      {"space", ' '}};
-    if (const auto name = names.find(word); name != names.end()) {
-      target = name->second;
-    } else if (word.size() == 1 && word.find_first_of("\"\r\n") == std::string::npos) {
-      target = word[0];
-    } else {
-      throw CLI::ValidationError("--delimiter", "give comma, semicolon, tab, pipe or a character");
-    }
-  };
-  command.add_option_function<std::string>(
-      "--delimiter", set, "What separates cells: comma, semicolon, tab, pipe or one character");
+template <typename T>
+absl::Status SetNumber(Word word, Word flag, T least, T most, std::optional<T>& target) {
+  T number = 0;
+  if (!absl::SimpleAtoi(word, &number) || number < least || number > most) {
+    return BadInput(flag, " takes a whole number from ", least, " to ", most);
+  }
+  target = number;
+  return absl::OkStatus();
 }
+
+template <bool kHeader>
+absl::Status SetHeader(Word, ReadOptions& options) {
+  options.header = kHeader;
+  return absl::OkStatus();
+}
+
+absl::Status SetSkip(Word word, ReadOptions& options) {
+  return SetNumber<int64_t>(word, "--skip", 0, 1000, options.skip);
+}
+
+absl::Status SetDelimiter(Word word, ReadOptions& options) {
+  if (word.size() == 1 && absl::ascii_isascii(word[0]) && !absl::StrContains("\"\r\n", word[0])) {
+    options.delimiter = word[0];
+    return absl::OkStatus();
+  }
+  return SetChoice(
+      word, {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"\\t", '\t'}, {"pipe", '|'}},
+      "--delimiter takes comma, semicolon, tab, pipe or one character", options.delimiter);
+}
+
+absl::Status SetEncoding(Word word, ReadOptions& options) {
+  options.encoding = std::string(word);
+  return word.empty() ? BadInput("--encoding takes a name") : absl::OkStatus();
+}
+
+absl::Status SetDecimal(Word word, ReadOptions& options) {
+  using enum DecimalMark;
+  return SetChoice(word, {{"point", kPoint}, {".", kPoint}, {"comma", kComma}, {",", kComma}},
+                   "--decimal takes point or comma", options.decimal);
+}
+
+absl::Status SetDateOrder(Word word, ReadOptions& options) {
+  using enum DateOrder;
+  return SetChoice(word, {{"dmy", kDayFirst}, {"mdy", kMonthFirst}, {"ymd", kYearFirst}},
+                   "--date-order takes dmy, mdy or ymd", options.date_order);
+}
+
+absl::Status SetFirstYear(Word word, ReadOptions& options) {
+  return SetNumber(word, "--first-year", 1, 9900, options.first_year);
+}
+
+constexpr auto kFlags = std::to_array<ReadFlag>({
+    {"no-header", "The first line is a row", "", SetHeader<false>},
+    {"header", "The first line names the columns, even if it looks like a row", "",
+     SetHeader<true>},
+    {"skip", "Lines above the table, if they are not recognised", "N", SetSkip},
+    {"delimiter", "What separates cells: comma, semicolon, tab, pipe or one character", "NAME",
+     SetDelimiter},
+    {"encoding", "The text's encoding, such as windows-1252 or utf-16 (default: utf-8)", "NAME",
+     SetEncoding},
+    {"decimal", "The decimal mark, point or comma, which settles 1,234 and 1.234", "MARK",
+     SetDecimal},
+    {"date-order", "dmy, mdy or ymd, which settles 03/04/2020", "ORDER", SetDateOrder},
+    {"first-year", "Two-digit years lie in the 100 years that start with this one", "YEAR",
+     SetFirstYear},
+});
 
 }  // namespace
 
-void AddReadFlags(CLI::App& command, ReadOptions& options) {
-  CLI::Option* no_header = command.add_flag_callback(
-      "--no-header", [&options] { options.header = false; }, "The first line is a row");
-  command
-      .add_flag_callback(
-          "--header", [&options] { options.header = true; },
-          "The first line names the columns, even if it looks like a row")
-      ->excludes(no_header);
-  command.add_option("--skip", options.skip, "Lines above the table, if they are not recognised")
-      ->check(CLI::Range(0, 1000));
-  AddDelimiter(command, options.delimiter);
-  command.add_option("--encoding", options.encoding,
-                     "The text's encoding, such as windows-1252 or utf-16 (default: utf-8)");
-  AddChoice(command, "--decimal", options.decimal,
-            {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
-            "The decimal mark, which settles 1,234 and 1.234");
-  AddChoice(command, "--date-order", options.date_order,
-            {{"dmy", DateOrder::kDayFirst},
-             {"mdy", DateOrder::kMonthFirst},
-             {"ymd", DateOrder::kYearFirst}},
-            "The order of a date's parts, which settles 03/04/2020");
-  command
-      .add_option("--first-year", options.first_year,
-                  "Two-digit years lie in the 100 years that start with this one")
-      ->check(CLI::Range(1, 9900));
-}
+std::span<const ReadFlag> ReadFlags() { return kFlags; }
 
 }  // namespace privsq

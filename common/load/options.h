@@ -4,13 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "common/model/status.h"
-
-namespace CLI {
-class App;
-}  // namespace CLI
 
 namespace privsq {
 
@@ -29,9 +26,14 @@ struct ReadOptions {
   friend bool operator==(const ReadOptions&, const ReadOptions&) = default;
 };
 
-// Adds --no-header, --header, --skip, --delimiter, --encoding, --decimal, --date-order and
-// --first-year. `options` must outlive `command`.
-void AddReadFlags(CLI::App& command, ReadOptions& options);
+// A command-line flag that sets one of them.
+struct ReadFlag {
+  absl::string_view name;  // Without its dashes.
+  absl::string_view help;
+  absl::string_view placeholder;  // Empty for a switch.
+  absl::Status (*set)(absl::string_view word, ReadOptions& options);
+};
+std::span<const ReadFlag> ReadFlags();
 
 // Told how far a pass over the file has come. `total` is 0 if unknown. Calls do not overlap.
 using LoadProgress = std::function<void(absl::string_view pass, int64_t bytes, int64_t total)>;

@@ -4,8 +4,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "server/draft/ingest.h"
+
+namespace CLI {
+class App;
+}  // namespace CLI
 
 namespace privsq {
 
@@ -14,7 +20,7 @@ class DataOptions {
   enum class Command : uint8_t { kNewDataset, kReload };
 
   // Adds --data (required for a new dataset), --schema, --person, --max-rows, the flags of
-  // AddReadFlags and, for a new dataset, --draft-share and --no-draft. This must outlive `command`.
+  // ReadFlags and, for a new dataset, --draft-share and --no-draft. This must outlive `command`.
   void AddTo(CLI::App& command, Command kind);
 
   // The file's name without its folder and endings: "adult" for x/adult.csv.gz, "data" for a pipe.
@@ -33,7 +39,7 @@ class DataOptions {
 
   std::string file_;
   std::string schema_file_;
-  ReadOptions read_;
+  std::vector<std::pair<const ReadFlag*, std::string>> read_flags_;
   std::optional<std::string> person_;
   std::optional<int64_t> max_rows_;
   double draft_share_ = kDefaultDraftShare;
