@@ -144,10 +144,13 @@ void Pass::AddHistogram(const Cube& cube) {
 }
 
 Routine Pass::Schedule() {
-  // Counts that start alike run together, so that their start is soon freed.
+  // Counts that start alike run together, so that their start stays in cache and is soon freed.
   const Circuit& circuit = compiler_.circuit();
-  std::ranges::stable_sort(bit_outputs_, {},
-                           [&](Wire output) { return circuit.instructions()[output].in[0]; });
+  const auto start_of = [&](Wire output) {
+    const Wire start = circuit.instructions()[output].in[0];
+    return std::pair(circuit.instructions()[start].in[0], start);
+  };
+  std::ranges::stable_sort(bit_outputs_, {}, start_of);
   outputs_.insert(outputs_.end(), bit_outputs_.begin(), bit_outputs_.end());
   return {circuit, outputs_};
 }

@@ -65,6 +65,10 @@ HWY_INLINE void Transpose(const uint64_t* in, size_t in_stride, int in_runs, uin
 HWY_INLINE void UnpackByte(const uint64_t* planes, int width, int byte, ChunkBytes& out) {
   Transpose(planes + 8 * byte * kPlaneWords, kPlaneWords, width - 8 * byte, out.words.data(),
             kChunkWords, 8);
+  // A processor does not foresee reads from this many planes at once.
+  for (int plane = 8 * byte; plane < std::min(width, 8 * byte + 8); ++plane) {
+    __builtin_prefetch(planes + plane * kPlaneWords + kChunkWords, 0, 2);
+  }
 }
 
 template <int kBytes>

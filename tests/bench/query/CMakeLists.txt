@@ -1,0 +1,3 @@
+add_executable(query_driver EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(query_driver PRIVATE privsq_remote privsq_sql privsq_wire)
+target_precompile_headers(query_driver REUSE_FROM privsq_headers)
