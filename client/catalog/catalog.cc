@@ -81,6 +81,9 @@ absl::StatusOr<ReleaseResult> MakeRelease(Oracle& oracle, const ReleaseRequest& 
     return BadInput("there is no release method ", Quoted(request.method), "; the methods are ",
                     absl::StrJoin(ReleaseMethodNames(), ", "));
   }
+  if (request.learner != nullptr && request.method != "from-learner") {
+    return BadInput("only the from-learner method takes a learner");
+  }
   return entry->release(oracle, request);
 }
 

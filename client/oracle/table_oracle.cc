@@ -81,14 +81,22 @@ absl::StatusOr<SelectReply> TableOracle::Select(const SelectRequest& request) {
                           TotalsByValue(table_, request.values->column, request.values->statistic));
   SelectReply reply{.receipt = FreeReceipt()};
   if (request.options.validate_only) return reply;
-  if (request.picks < 1 || request.picks > totals.size()) {
-    return BadInput("cannot pick ", request.picks, " of the column's ", totals.size(), " values");
+  const ValueCandidates::Rows rows = request.values->rows;
+  double all = 0;
+  for (const auto& [value, total] : totals) all += total;
+  std::vector<std::pair<double, Pick>> scored;
+  double so_far = 0;
+  for (const auto& [value, total] : totals) {
+    so_far += total;
+    scored.emplace_back(rows == ValueCandidates::Rows::kEqual ? total : so_far,
+                        Pick{.value = value});
+    if (rows == ValueCandidates::Rows::kEitherSide)
+      scored.emplace_back(all - so_far, Pick{.cell = 1, .value = value});
   }
-  if (request.values->rows == ValueCandidates::Rows::kAtMost) {
-    for (size_t i = 1; i < totals.size(); ++i) totals[i].second += totals[i - 1].second;
+  std::ranges::stable_sort(scored, std::greater(), &std::pair<double, Pick>::first);
+  for (auto& [score, pick] : scored) {
+    if (std::ssize(reply.picks) < request.picks) reply.picks.push_back(std::move(pick));
   }
-  KeepLargest(totals, request.picks);
-  for (auto& [value, total] : totals) reply.picks.push_back({.value = std::move(value)});
   return reply;
 }
 

@@ -14,7 +14,7 @@ class TableOracle final : public PublicOracle {
 
   const Table& table() const { return table_; }
 
-  // Among `values`, only those that some row holds are candidates.
+  // Among `values`, only those that some row holds are candidates, so there may be fewer picks.
   absl::StatusOr<SelectReply> Select(const SelectRequest& request) override;
   // A group with no rows yields a missing value. An interior point is the median.
   absl::StatusOr<QuantileReply> Quantile(const QuantileRequest& request) override;

@@ -21,13 +21,15 @@ constexpr size_t kMostTables = 100'000;
 constexpr double kLargestClass = 50'000;
 constexpr double kUselessError = 0.5;
 
-absl::StatusOr<std::vector<int>> ColumnsToRelease(const Schema& schema, const ReleaseRequest& request,
+absl::StatusOr<std::vector<int>> ColumnsToRelease(const Schema& schema,
+                                                  const ReleaseRequest& request,
                                                   std::vector<std::string>& notes) {
   std::vector<int> columns;
   for (const std::string& name : request.columns) {
     PRIVSQ_ASSIGN_OR_RETURN(const int column, schema.Find(name));
     if (!schema.fields[column].bounded()) {
-      return BadInput("\"", name, "\" cannot be released: the schema gives it no bounds or list of values");
+      return BadInput("\"", name,
+                      "\" cannot be released: the schema gives it no bounds or list of values");
     }
     if (std::ranges::find(columns, column) == columns.end()) columns.push_back(column);
   }
@@ -40,9 +42,11 @@ absl::StatusOr<std::vector<int>> ColumnsToRelease(const Schema& schema, const Re
       left_out.push_back(schema.fields[column].name);
     }
   }
-  if (columns.empty()) return BadInput("no column has bounds or a list of values, so none can be released");
+  if (columns.empty())
+    return BadInput("no column has bounds or a list of values, so none can be released");
   if (!left_out.empty()) {
-    notes.push_back("Left out, for lack of bounds or a list of values: " + absl::StrJoin(left_out, ", ") + ".");
+    notes.push_back(
+        "Left out, for lack of bounds or a list of values: " + absl::StrJoin(left_out, ", ") + ".");
   }
   return columns;
 }
@@ -51,7 +55,8 @@ absl::StatusOr<std::vector<int>> ColumnsToRelease(const Schema& schema, const Re
 void AddSubsets(AxisSet set, int more, int first, int axes, std::map<AxisSet, double>& tables) {
   if (more == 0) tables[set] = 1;
   for (int axis = first; more > 0 && axis + more <= axes && tables.size() <= kMostTables; ++axis) {
-    if ((set >> axis & 1) == 0) AddSubsets(set | AxisSet{1} << axis, more - 1, axis + 1, axes, tables);
+    if ((set >> axis & 1) == 0)
+      AddSubsets(set | AxisSet{1} << axis, more - 1, axis + 1, axes, tables);
   }
 }
 
@@ -60,15 +65,19 @@ class FromLearner final : public Releaser {
  public:
   FromLearner(DenseDomain domain, std::shared_ptr<const ConceptClass> concepts)
       : domain_(std::move(domain)),
-        inner_(ReleaseFromLearner(std::make_shared<FiniteClassLearner>(std::move(concepts)), domain_.Coarse())) {}
+        inner_(ReleaseFromLearner(std::make_shared<FiniteClassLearner>(std::move(concepts)),
+                                  domain_.Coarse())) {}
 
   absl::StatusOr<Released> Run(Oracle& oracle, const Aim& aim) const override {
     PRIVSQ_ASSIGN_OR_RETURN(Released released, inner_.Run(oracle, aim));
     const auto& coarse = static_cast<const DenseRelease&>(*released.release);
-    released.release = std::make_shared<DenseRelease>(domain_, coarse.distribution(), coarse.size());
+    released.release =
+        std::make_shared<DenseRelease>(domain_, coarse.distribution(), coarse.size());
     return released;
   }
-  absl::StatusOr<Cost> Price(Oracle& oracle, const Aim& aim) const override { return inner_.Price(oracle, aim); }
+  absl::StatusOr<Cost> Price(Oracle& oracle, const Aim& aim) const override {
+    return inner_.Price(oracle, aim);
+  }
 
  private:
   DenseDomain domain_;
@@ -78,6 +87,10 @@ class FromLearner final : public Releaser {
 absl::StatusOr<std::unique_ptr<Releaser>> ReleaserFor(const Schema& schema, const Binning& binning,
                                                       const ReleaseRequest& request) {
   PRIVSQ_ASSIGN_OR_RETURN(DenseDomain domain, DenseDomain::Create(schema, binning));
+  if (request.learner != nullptr) {
+    return std::make_unique<IterativeReleaser>(
+        ReleaseFromLearner(request.learner, std::move(domain)));
+  }
   PRIVSQ_ASSIGN_OR_RETURN(auto tables, TablesOf(domain, request));
   if (request.method != "from-learner") {
     DenseWorkload workload{std::move(domain), std::move(tables), request.progress};
@@ -87,16 +100,19 @@ absl::StatusOr<std::unique_ptr<Releaser>> ReleaserFor(const Schema& schema, cons
   int width = 0;
   for (const auto& [set, weight] : tables) width = std::max(width, std::popcount(set));
   auto concepts = std::make_shared<Conjunctions>(schema, ColumnTests(schema, binning), width);
-  if (concepts->ListSize() > kLargestClass || std::ldexp(concepts->ListSize(), width) > limits::kCells) {
-    return BadInput("these columns have too many conjunctions of ", width,
-                    " tests for `from-learner`; use `adaptive` or `mwem`, a smaller way, or fewer columns");
+  if (concepts->ListSize() > kLargestClass ||
+      std::ldexp(concepts->ListSize(), width) > limits::kCells) {
+    return BadInput(
+        "these columns have too many conjunctions of ", width,
+        " tests for `from-learner`; use `adaptive` or `mwem`, a smaller way, or fewer columns");
   }
   return std::make_unique<FromLearner>(std::move(domain), std::move(concepts));
 }
 
 }  // namespace
 
-absl::StatusOr<std::map<AxisSet, double>> TablesOf(const DenseDomain& domain, const ReleaseRequest& request) {
+absl::StatusOr<std::map<AxisSet, double>> TablesOf(const DenseDomain& domain,
+                                                   const ReleaseRequest& request) {
   std::map<AxisSet, double> tables;
   for (const WeightedTable& table : request.tables) {
     const absl::StatusOr<AxisSet> set = domain.AxesOf(table.columns);
@@ -131,12 +147,14 @@ absl::StatusOr<ReleaseResult> ReleaseByWeights(Oracle& oracle, const ReleaseRequ
   const Schema& schema = dataset.schema;
   ReleaseResult result;
   PRIVSQ_ASSIGN_OR_RETURN(const Aim aim, Aim::Of(request.spend, dataset.guarantee));
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> columns, ColumnsToRelease(schema, request, result.notes));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> columns,
+                          ColumnsToRelease(schema, request, result.notes));
   const bool from_learner = request.method == "from-learner";
   PRIVSQ_ASSIGN_OR_RETURN(Binning binning, DenseDomain::Plan(schema, columns, from_learner ? 8 : 32,
                                                              request.memory_bytes / sizeof(float)));
   // Measuring moves the bins' edges and nothing else, so every refusal comes before any charge.
-  PRIVSQ_ASSIGN_OR_RETURN(std::unique_ptr<Releaser> releaser, ReleaserFor(schema, binning, request));
+  PRIVSQ_ASSIGN_OR_RETURN(std::unique_ptr<Releaser> releaser,
+                          ReleaserFor(schema, binning, request));
   const Aim rest = aim.Part(1 - binning.share());
 
   Released released;
@@ -153,19 +171,25 @@ absl::StatusOr<ReleaseResult> ReleaseByWeights(Oracle& oracle, const ReleaseRequ
   };
   PRIVSQ_ASSIGN_OR_RETURN(
       const CloseJobReply paid,
-      RunAsJob(oracle, aim, {"release " + request.method, request.quote_only, request.run_id, request.progress}, price, run));
+      RunAsJob(oracle, aim,
+               {"release " + request.method, request.quote_only, request.run_id, request.progress},
+               price, run));
   result.cost = paid.cost;
   result.remaining = paid.remaining;
   result.release = released.release;
 
   if (!request.quote_only && released.error < 1) {
-    result.notes.push_back(absl::StrFormat(
-        "With %g%% confidence, every %s is within %.2g of its share of the rows.", 100 * request.spend.confidence,
-        from_learner ? "conjunction as wide as the workload's tables" : "cell of the workload's tables",
-        RoundedUp(released.error)));
+    result.notes.push_back(
+        absl::StrFormat("With %g%% confidence, every %s is within %.2g of its share of the rows.",
+                        100 * request.spend.confidence,
+                        request.learner != nullptr ? "concept of the learner's class"
+                        : from_learner             ? "conjunction as wide as the workload's tables"
+                                                   : "cell of the workload's tables",
+                        RoundedUp(released.error)));
   }
   if (IsTooSmall(dataset, aim) || (!request.quote_only && released.error >= kUselessError)) {
-    result.notes.push_back("The table is too small for this budget to be of use: the release is mostly noise.");
+    result.notes.push_back(
+        "The table is too small for this budget to be of use: the release is mostly noise.");
   }
   return result;
 }

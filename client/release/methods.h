@@ -11,6 +11,8 @@
 
 namespace privsq {
 
+class Learner;
+
 struct WeightedTable {
   std::vector<std::string> columns;
   double weight = 1;
@@ -30,6 +32,8 @@ struct ReleaseRequest {
   int64_t memory_bytes = int64_t{500} << 20;
   std::string run_id;  // A run that was interrupted resumes under the same id, and pays once.
   Progress progress;
+  // For `from-learner`: releases this learner's class, and not the workload's conjunctions.
+  std::shared_ptr<const Learner> learner;
 };
 
 struct ReleaseResult {
