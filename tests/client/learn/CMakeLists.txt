@@ -1,0 +1,1 @@
+privsq_test(learn privsq_release privsq_barrier)
