@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -11,9 +12,9 @@
 namespace privsq::scan {
 namespace {
 
-// A shared cube may have this many cells, and refining one axis may take this many steps.
+// A shared cube may have this many cells, and refining a batch's axes may take this many steps.
 constexpr int64_t kSharedCells = 1 << 20;
-constexpr size_t kRefiningSteps = 1 << 24;
+constexpr size_t kRefiningSteps = 1 << 25;
 
 void SortUnique(Indexes& indexes) {
   std::ranges::sort(indexes);
@@ -74,17 +75,14 @@ class Grouper {
     family_of.reserve(batch_.tallies.size());
     for (int32_t tally = 0; tally < batch_.tallies.size(); ++tally) {
       const int32_t measure = MeasureOf(tally);
-      Indexes sources;
-      for (const NodeId key : batch_.tallies[tally].keys) sources.push_back(SourceOf(key));
-      SortUnique(sources);
       const auto [entry, added] =
-          family_of.try_emplace({measure, std::move(sources)}, families.size());
+          family_of.try_emplace({measure, SourcesOf(tally)}, families.size());
       if (added) families.emplace_back(measure, Indexes());
       families[entry->second].second.push_back(tally);
     }
     batch_.cubes.reserve(families.size());
     for (const auto& [measure, members] : families) {
-      if (AddCube(measure, members)) continue;
+      if (AddSharedCube(measure, members)) continue;
       // Too fine to share: only equal tallies do.
       absl::flat_hash_map<std::vector<NodeId>, size_t> place;
       std::vector<Indexes> equals;
@@ -93,7 +91,7 @@ class Grouper {
         if (added) equals.emplace_back();
         equals[entry->second].push_back(tally);
       }
-      for (const Indexes& same : equals) AddCube(measure, same, /*forced=*/true);
+      for (const Indexes& same : equals) { AddCube(measure, same, [&](NodeId key) { return AxisOf({key}); }); }
     }
   }
 
@@ -124,6 +122,13 @@ class Grouper {
     return IsBinning(node.step) ? -1 - node.column : key;
   }
 
+  Indexes SourcesOf(int32_t tally) const {
+    Indexes sources;
+    for (const NodeId key : batch_.tallies[tally].keys) sources.push_back(SourceOf(key));
+    SortUnique(sources);
+    return sources;
+  }
+
   const Binning& BinningOfKey(NodeId key) {
     const auto [entry, added] = binnings_.try_emplace(key);
     if (added) {
@@ -144,8 +149,8 @@ class Grouper {
     return {.node = key, .size = node.groups};
   }
 
-  // For sorted keys of one source. -1 if that is too much work.
-  int32_t AxisOf(const Indexes& keys, bool forced) {
+  // For sorted keys of one source. -1 if there are several, and refining them is too much work.
+  int32_t AxisOf(const Indexes& keys) {
     if (const auto known = axis_of_keys_.find(keys); known != axis_of_keys_.end())
       return known->second;
     auto axis = static_cast<int32_t>(batch_.axes.size());
@@ -157,7 +162,11 @@ class Grouper {
       for (const NodeId key : keys)
         runs += binnings.emplace_back(&BinningOfKey(key))->starts.size();
       const uint64_t span = batch_.table.storage().columns[binnings[0]->column]->span;
-      if (!forced && keys.size() * std::min<uint64_t>(runs, span) > kRefiningSteps) return -1;
+      if (keys.size() > 1) {
+        const size_t steps = keys.size() * std::min<uint64_t>(runs, span);
+        if (steps > refining_steps_left_) return -1;
+        refining_steps_left_ -= steps;
+      }
       const auto [entry, added] = axis_of_binning_.try_emplace(Refine(binnings), axis);
       if (added) batch_.axes.push_back({.binning = entry->first, .size = entry->first.size});
       axis = entry->second;
@@ -181,42 +190,49 @@ class Grouper {
     return entry->second;
   }
 
-  // False, unless `forced`, if summing a shared cube down would cost more than it saves.
-  bool AddCube(int32_t measure, const Indexes& members, bool forced = false) {
-    forced |= members.size() == 1;
-    Indexes sources;
-    for (const NodeId key : batch_.tallies[members[0]].keys) sources.push_back(SourceOf(key));
-    SortUnique(sources);
+  // With one axis for each source. False if summing it down would cost more than sharing it saves.
+  bool AddSharedCube(int32_t measure, const Indexes& members) {
+    const Indexes sources = SourcesOf(members[0]);
     const auto place_of = [&](NodeId key) {
       return std::ranges::lower_bound(sources, SourceOf(key)) - sources.begin();
     };
     absl::InlinedVector<Indexes, 4> keys(sources.size());
-    int64_t most_cells = std::min(batch_.table.capacity(), kSharedCells);
+    int64_t wanted_cells = 0;
     for (const int32_t tally : members) {
-      most_cells = std::max(most_cells, batch_.tallies[tally].cells);
+      wanted_cells += batch_.tallies[tally].cells;
       for (const NodeId key : batch_.tallies[tally].keys) keys[place_of(key)].push_back(key);
     }
+    const int64_t most_cells =
+        std::min(batch_.table.capacity(), kSharedCells) + wanted_cells / std::ssize(members);
 
-    Cube cube{.measure = measure, .tallies = members};
+    Indexes axes;
+    int64_t cells = 1;
     for (Indexes& of_source : keys) {
       SortUnique(of_source);
-      const int32_t axis = AxisOf(of_source, forced);
-      if (axis < 0) return false;
-      cube.axes.push_back(axis);
-      cube.cells *= batch_.axes[axis].size;
-      if (!forced && cube.cells > most_cells) return false;
+      axes.push_back(AxisOf(of_source));
+      if (axes.back() < 0) return false;
+      cells *= batch_.axes[axes.back()].size;
+      if (cells > most_cells) return false;
     }
-    for (const int32_t tally : members) {
-      for (const NodeId key : batch_.tallies[tally].keys) {
-        batch_.key_readings[tally].push_back(ReadingOf(cube.axes[place_of(key)], key));
-      }
-    }
-    std::ranges::sort(cube.axes);
-    batch_.cubes.push_back(std::move(cube));
+    AddCube(measure, members, [&](NodeId key) { return axes[place_of(key)]; });
     return true;
   }
 
+  template <typename AxisOfKey>
+  void AddCube(int32_t measure, const Indexes& members, AxisOfKey axis_of) {
+    Cube& cube = batch_.cubes.emplace_back(Cube{.measure = measure, .tallies = members});
+    for (const int32_t tally : members) {
+      for (const NodeId key : batch_.tallies[tally].keys) {
+        batch_.key_readings[tally].push_back(ReadingOf(axis_of(key), key));
+      }
+    }
+    for (const NodeId key : batch_.tallies[members[0]].keys) cube.axes.push_back(axis_of(key));
+    SortUnique(cube.axes);
+    for (const int32_t axis : cube.axes) cube.cells *= batch_.axes[axis].size;
+  }
+
   Batch& batch_;
+  size_t refining_steps_left_ = kRefiningSteps;
   absl::flat_hash_map<std::tuple<NodeId, NodeId, double, int64_t, int64_t>, int32_t> measure_of_;
   absl::node_hash_map<NodeId, Binning> binnings_;
   absl::flat_hash_map<Indexes, int32_t> axis_of_keys_;

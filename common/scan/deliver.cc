@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/container/flat_hash_map.h"
+
 #include "common/model/parallel.h"
 
 namespace privsq::scan {

@@ -1,7 +1,7 @@
 #include "common/scan/scan.h"
 
 #include <algorithm>
-#include <optional>
+
 
 #include "common/model/parallel.h"
 #include "common/scan/cover.h"

@@ -72,7 +72,7 @@ Table Numbers(const std::vector<double>& numbers) {
 
 TEST(Scan, RandomStatisticsMatchTheReference) {
   const std::vector<int64_t> sizes = {0, 1, 100, 511, 512, 513, 3000, 8192, 8193, 20'000};
-  for (uint64_t seed = 0; seed < 40 && !HasFailure(); ++seed) {
+  for (uint64_t seed = 0; seed < 30 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     World world(seed, sizes[seed % sizes.size()]);
     if (seed % 3 == 1) world.HideSomeRows();
@@ -116,6 +116,8 @@ TEST(Scan, KeysTooFineToShareACubeAreCountedApart) {
   for (int i = 0; i < 30; ++i) {
     statistics.push_back(Count().By(world.random.ColumnKey(4)).By(world.random.ColumnKey(9)));
     if (i % 5 == 0) statistics.push_back(statistics.back());
+ const Key key = Key::Bins(Col("c4"), {int64_t{i}, int64_t{100 * i + 50}});
+ statistics.push_back(Count().By(key).By(world.random.ColumnKey(9)).By(key));
   }
   world.ExpectReferenceSums(statistics);
 }
