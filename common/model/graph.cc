@@ -8,6 +8,8 @@ namespace {
 
 // In list entries. A short request can imply long lists, such as a map over a million levels.
 constexpr size_t kMostWork = size_t{1} << 27;
+// Each takes a scan far more time and memory than a condition does.
+constexpr size_t kMostComputed = 100'000;
 
 }  // namespace
 
@@ -32,11 +34,16 @@ NodeId Graph::Intern(Node node) {
   if (!is_new) {
     nodes_.pop_back();
     hashes_.pop_back();
+  } else if (nodes_.back().step > Step::kConstant) {
+    ++computed_;
   }
   return *id;
 }
 
 absl::Status Graph::CheckSize() const {
+  if (computed_ > kMostComputed)
+    return BadInput("a request may have at most ", kMostComputed,
+                    " distinct keys and arithmetic operations; split it");
   if (nodes_.size() <= limits::kNodes && work_ <= kMostWork) return absl::OkStatus();
   return BadInput("the request's expressions are too large (more than ", limits::kNodes,
                   " parts or ", kMostWork, " list entries); split it");

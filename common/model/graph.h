@@ -75,6 +75,7 @@ class Graph {
   absl::flat_hash_set<NodeId, ByContent, ByContent> distinct_;
   absl::flat_hash_map<double, NodeId> constants_;
   size_t work_ = 0;
+  size_t computed_ = 0;  // Nodes that are neither conditions nor constants.
 };
 
 }  // namespace privsq

@@ -106,6 +106,9 @@ TEST(ProgramTest, RefusesWhatPassesTheLimits) {
   EXPECT_TRUE(Fails(program.AddTerm(deep), "nested"));
   const Key age = Col("age");
   EXPECT_TRUE(Fails(program.AddStatistic(Count().By(age).By(age).By(age).By(age)), "cells"));
+  std::vector<Expr> terms;
+  for (int i = 0; i < 100'001; ++i) terms.push_back(age.source() * (i + 2));
+  EXPECT_TRUE(Fails(program.AddTerm(Total(terms)), "arithmetic operations"));
 }
 
 TEST(ProgramTest, SharedSubexpressionsAreLoweredOnce) {
