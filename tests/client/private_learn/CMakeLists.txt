@@ -1,0 +1,2 @@
+privsq_test(private_learn privsq_private_learn privsq_vault_oracle privsq_scan privsq_test_server)
+add_dependencies(private_learn_test reusable_holdout_example)
