@@ -80,14 +80,15 @@ class Arranger {
     }
     CentreWhereCheaper(others);
     Items pooled_items;
- Pool pool;
+    Pool pool;
     for (const Sketch& sketch : others) pool.other_load += sketch.load;
     for (const Sketch& sketch : pooled) {
       pool.load += sketch.load;
       pool.centred_load += sketch.centring.load;
-      AddItems(sketch, pooled_items); }
- const std::vector<int32_t> members = Loners(std::move(pooled_items));
- pool.members = members;
+      AddItems(sketch, pooled_items);
+    }
+    const std::vector<int32_t> members = Loners(std::move(pooled_items));
+    pool.members = members;
 
     Part root;
     for (const Sketch& sketch : others) root.parts.push_back(Build(sketch));
@@ -139,7 +140,8 @@ class Arranger {
     }
     // Those that limit one more axis may come apart on it.
     std::map<int32_t, Items> by_axis;
-    for (const int32_t item : items) by_axis[regions_->FirstOtherAxis(item, common)].push_back(item);
+    for (const int32_t item : items)
+      by_axis[regions_->FirstOtherAxis(item, common)].push_back(item);
     for (const auto& [axis, subset] : by_axis) {
       if (by_axis.size() > 1) {
         Divide(subset, depth + 1, out);
@@ -184,12 +186,14 @@ class Arranger {
     }
   }
 
-  // Merges overlapping sketches with the same keys into one centred sketch, if that lowers the load.
+  // Merges overlapping sketches with the same keys into one centred sketch, if that lowers the
+  // load.
   void CentreWhereCheaper(std::vector<Sketch>& sketches) const {
     if (sketches.size() < 2) return;
     std::map<int32_t, std::vector<Sketch>> by_keys;
     for (Sketch& sketch : sketches) {
-      by_keys[GainsByCentring(sketch) ? sketch.keys_id : kNotCentrable].push_back(std::move(sketch));
+      by_keys[GainsByCentring(sketch) ? sketch.keys_id : kNotCentrable].push_back(
+          std::move(sketch));
     }
     sketches.clear();
     for (auto& [keys_id, alike] : by_keys) {

@@ -31,7 +31,7 @@ Limit Complement(const Limit& limit) {
 
 Limit Intersection(const Limit& a, const Limit& b) {
   Limit both = {.axis = a.axis, .conditions = a.conditions};
- both.conditions.insert(both.conditions.end(), b.conditions.begin(), b.conditions.end());
+  both.conditions.insert(both.conditions.end(), b.conditions.begin(), b.conditions.end());
   auto x = a.intervals.begin();
   auto y = b.intervals.begin();
   while (x != a.intervals.end() && y != b.intervals.end()) {
@@ -84,8 +84,10 @@ Limit Axes::ExactLimitOf(NodeId condition) {
       if (!IsPlainConstant(constant)) continue;
       // The infinities lie beyond the finite ranks, and short of kAbsent.
       const int64_t rank = RankOfNumber(constant.numbers[0]);
-      const Interval less = side == 1 ? Interval{kFirst, rank - 1} : Interval{rank + 1, kAbsent - 1};
-      return {AxisOf(node.args[1 - side]), {node.step == Step::kLess ? less : Interval{rank, rank}}};
+      const Interval less =
+          side == 1 ? Interval{kFirst, rank - 1} : Interval{rank + 1, kAbsent - 1};
+      return {AxisOf(node.args[1 - side]),
+              {node.step == Step::kLess ? less : Interval{rank, rank}}};
     }
   }
   return {AxisOf(condition), {Interval{1, 1}}};

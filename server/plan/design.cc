@@ -43,7 +43,8 @@ std::string Describe(const Batch& batch, const Design& design) {
   };
   const auto visit = [&](const auto& self, const Part& part) -> void {
     if (part.disjoint) add("one price for disjoint filters");
-    if (part.strategy != nullptr && part.strategy->name() != kDirectName) add(part.strategy->name());
+    if (part.strategy != nullptr && part.strategy->name() != kDirectName)
+      add(part.strategy->name());
     for (const Part& inner : part.parts) self(self, inner);
   };
   visit(visit, design.root);

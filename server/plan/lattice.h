@@ -19,7 +19,8 @@ struct Lattice {
     std::vector<NodeId> keys;  // Rising, and without any key of one group.
     std::vector<TableAxis> axes;
     int64_t cells = 1;
-    // Its table is that of `parent`, which comes earlier, summed along `dropped`. -1 if it has none.
+    // Its table is that of `parent`, which comes earlier, summed along `dropped`. -1 if it has
+    // none.
     int32_t parent = -1;
     TableAxis dropped;
   };

@@ -66,8 +66,7 @@ double FreshSizeError(const Design& design, const Terms& terms, Tails& tails) {
 absl::StatusOr<int64_t> PriceOf(const Design& design, const Terms& terms, bool as_shares,
                                 Batch& batch) {
   // Shares are of the fresh size, so its noise also shrinks the error that they allow.
-  const double shrinkage =
-      as_shares ? terms.share * FreshSizeError(design, terms, batch.tails) : 0;
+  const double shrinkage = as_shares ? terms.share * FreshSizeError(design, terms, batch.tails) : 0;
   double stretch = kInfinity;
   for (size_t member = 0; member < design.errors.size(); ++member) {
     const ErrorBound& error = design.errors[member];
@@ -106,10 +105,10 @@ struct QueryPlan::State {
       const Output& output = outputs[member];
       const double range = (output.high - output.low) * output.unit;
       const double scale = output.unit / (as_shares ? rows : 1);
-      reply.answers.push_back(as_shares && rows <= 0
-                                  ? Answer{.margin = range, .noise_scale = range}
-                                  : Answer{.margin = output.margin * scale,
-                                           .noise_scale = output.deviation * scale});
+      reply.answers.push_back(
+          as_shares && rows <= 0
+              ? Answer{.margin = range, .noise_scale = range}
+              : Answer{.margin = output.margin * scale, .noise_scale = output.deviation * scale});
     }
     return reply;
   }
@@ -167,7 +166,8 @@ absl::StatusOr<QueryPlan> QueryPlan::Create(const Dataset& dataset, const QueryR
     Goal same = terms.goal;
     if (std::exchange(same.load, 0) > 0) same.error = same.error_on_old_size = error_by_target;
     const double loss = terms.load_unit * IndependentLoad(batch, same, request.as_shares);
-    receipt.independent_cost.loss = static_cast<int64_t>(std::min<double>(std::ceil(loss), kMaxUnits));
+    receipt.independent_cost.loss =
+        static_cast<int64_t>(std::min<double>(std::ceil(loss), kMaxUnits));
   }
 
   const bool fresh = design.size_use.kind == SizeUse::Kind::kFresh;
@@ -175,10 +175,10 @@ absl::StatusOr<QueryPlan> QueryPlan::Create(const Dataset& dataset, const QueryR
   if (request.as_shares) {
     rows = fresh ? rows - stretch * FreshSizeError(design, terms, batch.tails) : dataset.size.rows;
   }
-  return QueryPlan(std::make_shared<State>(State{
-      std::move(batch.program), std::move(measurement), std::move(outputs),
-      std::move(batch.wanted_of), request.as_shares, std::move(receipt), error, rows,
-      fresh ? std::optional(stretch * design.size_use.fresh_scale) : std::nullopt}));
+  return QueryPlan(std::make_shared<State>(
+      State{std::move(batch.program), std::move(measurement), std::move(outputs),
+            std::move(batch.wanted_of), request.as_shares, std::move(receipt), error, rows,
+            fresh ? std::optional(stretch * design.size_use.fresh_scale) : std::nullopt}));
 }
 
 Cost QueryPlan::cost() const { return state_->receipt.cost; }
@@ -203,7 +203,8 @@ QueryReply QueryPlan::ReplyFrom(std::span<const absl::int128> noisy) const {
     for (double& value : values) {
       value += output.centre * size.rows;
       // With no rows to divide by, the margin is the whole range.
-      if (state.as_shares) value = rows > 0 ? value / rows : std::clamp(value, output.low, output.high);
+      if (state.as_shares)
+        value = rows > 0 ? value / rows : std::clamp(value, output.low, output.high);
       value *= output.unit;
     }
   }

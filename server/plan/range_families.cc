@@ -153,8 +153,8 @@ std::optional<Family> FamilyOf(Batch& batch, const std::vector<Ranged>& list) {
   Centring centring = Centring::Of(batch, list[0].member);
   centring.load *= statistics;
   const double load_to_beat =
-      std::min(direct * Depth(binning), centring.LoadWithRows(batch.tails) / statistics *
-                                            static_cast<double>(list.size()));
+      std::min(direct * Depth(binning),
+               centring.LoadWithRows(batch.tails) / statistics * static_cast<double>(list.size()));
   constexpr double kLeastLoad = 1.6;  // Of any few overlapping ranges, beside one statistic's.
   if (load_to_beat <= kLeastLoad * direct) return std::nullopt;
 

@@ -8,7 +8,6 @@
 
 #include "absl/container/flat_hash_set.h"
 
-
 namespace privsq {
 namespace {
 
@@ -31,13 +30,12 @@ struct Owned {
 
 }  // namespace
 
-Regions::Regions(const Batch& batch, std::span<const NodeId> filters)
-    : limits_of_(filters.size()) {
+Regions::Regions(const Batch& batch, std::span<const NodeId> filters) : limits_of_(filters.size()) {
   Axes axes(batch.program);
   std::vector<const Limit*> limit_of_node(batch.program.nodes().size(), nullptr);
   for (size_t item = 0; item < filters.size(); ++item) {
     absl::InlinedVector<const Limit*, 4> all;
-    for (const NodeId conjunct : batch.Conjuncts( &filters[item])) {
+    for (const NodeId conjunct : batch.Conjuncts(&filters[item])) {
       const Limit*& limit = limit_of_node[conjunct];
       if (limit == nullptr) limit = &limits_.emplace_back(axes.LimitOf(conjunct));
       all.push_back(limit);
@@ -142,15 +140,15 @@ std::optional<NodeId> Regions::Cover(const Items& items, Program& program) {
   for (const int32_t axis : CommonAxes(items)) {
     absl::flat_hash_set<const Limit*> seen;
     std::vector<NodeId> any;
- size_t intervals = 0;
+    size_t intervals = 0;
     for (const int32_t item : items) {
       const Limit* limit = Find(item, axis);
       if (!seen.insert(limit).second) continue;
- intervals += limit->intervals.size();
+      intervals += limit->intervals.size();
       any.push_back(program.And({limit->conditions.begin(), limit->conditions.end()}));
     }
     if (any.size() > 1 && (covered_intervals_ += intervals) > kMostCovered) return std::nullopt;
- all.push_back(program.Or(std::move(any)));
+    all.push_back(program.Or(std::move(any)));
   }
   return program.And(std::move(all));
 }

@@ -36,7 +36,7 @@ class Regions {
   // A condition that holds wherever one of `items` does, and that is much quicker to scan than
   // their disjunction. It is disjoint from every set that they were separated from, because on each
   // common axis it allows only what one of them allows. Empty once covers have taken too much work.
- std::optional<NodeId> Cover(const Items& items, Program& program);
+  std::optional<NodeId> Cover(const Items& items, Program& program);
 
   // How many filters and intervals Separate has looked at.
   size_t work() const { return work_; }

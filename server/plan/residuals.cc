@@ -42,7 +42,8 @@ class Residuals final : public Strategy {
     const Wanted& any = batch.wanted[members_[0]];
     for (const Subset& subset : lattice_->subsets) {
       if (subset.parent < 0) {
-        tallies_.push_back({any.tally.filter, any.tally.value, any.tally.grid, subset.keys, subset.cells});
+        tallies_.push_back(
+            {any.tally.filter, any.tally.value, any.tally.grid, subset.keys, subset.cells});
       }
       Block& block = blocks_.emplace_back(Block{.bound = any.bound()});
       double& variance = unit_variances_.emplace_back(1);

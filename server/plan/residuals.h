@@ -22,6 +22,7 @@ std::unique_ptr<Strategy> MakeResiduals(Batch& batch, std::shared_ptr<const Latt
 // and finds the residuals from them by least squares.
 //
 // Sensitivity: a row is in one cell of each table.
-std::unique_ptr<Strategy> MakeReconciled(const Batch& batch, std::shared_ptr<const Lattice> lattice);
+std::unique_ptr<Strategy> MakeReconciled(const Batch& batch,
+                                         std::shared_ptr<const Lattice> lattice);
 
 }  // namespace privsq

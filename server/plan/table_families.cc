@@ -13,7 +13,7 @@ namespace {
 // table and for a request. Tables past them get plain noise.
 constexpr size_t kMostKeys = 10;
 constexpr int64_t kMostWork = int64_t{1} << 28;
-constexpr int64_t kWorkOfResidual = 256;  // Besides one for each cell.
+constexpr int64_t kWorkOfResidual = 256;          // Besides one for each cell.
 constexpr int64_t kWorkOfLaplaceResidual = 8192;  // Its margins take longer.
 
 bool HasKeyTwice(std::vector<NodeId> keys) {
@@ -61,17 +61,16 @@ std::vector<Family> MakeTableFamilies(Batch& batch, const std::vector<std::vecto
                                       std::vector<bool>& taken) {
   std::vector<Family> families;
   int64_t work_left = kMostWork;
- const int64_t overhead = batch.tails.pure() ? kWorkOfLaplaceResidual : kWorkOfResidual;
+  const int64_t overhead = batch.tails.pure() ? kWorkOfLaplaceResidual : kWorkOfResidual;
   for (const std::vector<int32_t>& set : sets) {
     std::vector<int32_t> members;
-    
+
     for (const int32_t member : set) {
       const Tally& tally = batch.wanted[member].tally;
       const int64_t work = (tally.cells + overhead) << tally.keys.size();
       if (taken[member] || work > work_left) continue;
       work_left -= work;
       members.push_back(member);
-      
     }
     if (members.size() < 2) continue;
     for (const int32_t member : members) taken[member] = true;

@@ -159,7 +159,7 @@ def timing() -> None:
 def run(quick: bool) -> None:
     records = measure("errors", 20 if quick else 200)
     savings(records)
-    comparison(records, 5 if quick else 60)
+    comparison(records, 5 if quick else 40)
     planning(1_000_000 if quick else 10_000_000)
     samplers()
     timing()

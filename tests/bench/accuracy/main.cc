@@ -4,9 +4,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <numeric>
+#include <optional>
 #include <random>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "common/scan/scan.h"
 #include "server/noise/allowance.h"
 #include "server/noise/samplers.h"
@@ -169,7 +172,9 @@ void Samplers() {
        {std::pair("gaussian", &DiscreteGaussian), {"laplace", &DiscreteLaplace}}) {
     for (const int bits : {32, 80}) {
       const NoiseScale scale = {absl::uint128(3) << bits};
-      const double seconds = Seconds([&, draw = draw] { for (int i = 0; i < kDraws; ++i) draw(scale, random); });
+      const double seconds = Seconds([&, draw = draw] {
+        for (int i = 0; i < kDraws; ++i) draw(scale, random);
+      });
       absl::PrintF(R"({"noise": "%s", "bits": %d, "rate": %g})"
                    "\n",
                    name, bits, kDraws / seconds);
@@ -220,8 +225,8 @@ int main(int argc, char** argv) {
     privsq::Planning(std::stoll(argv[2]));
   } else if (part == "samplers") {
     privsq::Samplers();
- } else if (part == "timing") {
- privsq::Timing();
+  } else if (part == "timing") {
+    privsq::Timing();
   } else {
     std::fputs("usage: accuracy_driver errors RUNS | planning ROWS | samplers | timing\n", stderr);
     return 2;

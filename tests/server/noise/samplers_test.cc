@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <fstream>
 #include <functional>
+#include <numeric>
 #include <regex>
 #include <sstream>
 
@@ -138,7 +139,8 @@ TEST(UniformTest, HasNoModuloBias) {
   EXPECT_TRUE(Fits(thirds, [&] { return UniformBelow(3, random); }));
   EXPECT_TRUE(Fits(thirds, [&] { return UniformBelow(3 * third, random) / third; }));
   EXPECT_TRUE(Fits(thirds, [&] { return UniformBelow(3 * third, random) % 3; }));
-  EXPECT_TRUE(Fits(thirds, [&] { return size_t(WideUniformBelow(uint128(3) << 90, random) >> 90); }));
+  EXPECT_TRUE(
+      Fits(thirds, [&] { return size_t(WideUniformBelow(uint128(3) << 90, random) >> 90); }));
   EXPECT_TRUE(Fits(thirds, [&] {
     return mpz_class(BigUniformBelow(mpz_class(3) << 200, random) >> 200).get_ui();
   }));
@@ -209,7 +211,8 @@ TEST(SamplersTest, UseNoFloatingPoint) {
     std::stringstream text;
     text << std::ifstream(testing::SourceDir() / "server/noise" / name).rdbuf();
     ASSERT_FALSE(text.str().empty());
-    EXPECT_FALSE(std::regex_search(text.str(), std::regex("float|double|<cmath>|<random>"))) << name;
+    EXPECT_FALSE(std::regex_search(text.str(), std::regex("float|double|<cmath>|<random>")))
+        << name;
   }
 }
 
@@ -217,7 +220,9 @@ TEST(AllowanceTest, NeverEndsEarly) {
   for (const int64_t draws : {1, 100, 10'000}) {
     const auto length = NoiseAllowance::For(draws);
     const auto start = NoiseAllowance::Clock::now();
-    { const NoiseAllowance allowance(draws); }
+    {
+      const NoiseAllowance allowance(draws);
+    }
     EXPECT_GE(NoiseAllowance::Clock::now() - start, length);
     EXPECT_GT(length, NoiseAllowance::For(draws - 1));
   }

@@ -1,6 +1,8 @@
 // Whether answers are right, and their intervals honest and not wasteful.
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "common/scan/scan.h"
 #include "server/noise/samplers.h"
 #include "server/plan/measurement.h"

@@ -1,4 +1,5 @@
 // What requests cost, and which are refused.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "server/plan/calibrate.h"

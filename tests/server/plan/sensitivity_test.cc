@@ -1,4 +1,5 @@
 // What one person can do to the vector that a plan releases, against what the plan charges.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "common/scan/scan.h"

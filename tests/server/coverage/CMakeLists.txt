@@ -1,0 +1,1 @@
+privsq_test(coverage privsq_test_server privsq_load privsq_scan)
