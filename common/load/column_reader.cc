@@ -14,12 +14,6 @@
 namespace privsq {
 namespace {
 
-void Note(Mishaps& mishaps, int64_t line, absl::string_view cell) {
-  if (mishaps.count++ < Mishaps::kExamples) {
-    mishaps.examples.push_back({line, std::string(cell.substr(0, 100))});
-  }
-}
-
 bool IsNumeric(Type type) { return type == Type::kInteger || type == Type::kNumber; }
 
 absl::Status DateInDoubt(absl::string_view cell, int64_t line, DateReading::Doubt doubt) {
@@ -46,12 +40,14 @@ void Findings::Merge(const Findings& later) {
 ColumnReader::ColumnReader(const Field& field, const std::vector<std::string>& missing_values,
                            const Source& source)
     : field_(field), source_(source) {
-  if (!field.open()) std::tie(lowest_, highest_) = std::pair(field.lowest_rank(), field.highest_rank());
+  if (!field.open())
+    std::tie(lowest_, highest_) = std::pair(field.lowest_rank(), field.highest_rank());
   const Field plain{.type = field.type};
   for (const std::string& text : missing_values) {
     Learn(text, kMissingRank);
     const std::optional<Number> number = ParseNumber(text, {});
-    if (number && field.type == Type::kNumber) missing_ranks_.push_back(RankOfNumber(number->value));
+    if (number && field.type == Type::kNumber)
+      missing_ranks_.push_back(RankOfNumber(number->value));
     if (number && number->whole && field.type == Type::kInteger) {
       missing_ranks_.push_back(*number->whole);
     }
@@ -68,10 +64,11 @@ ColumnReader::ColumnReader(const Field& field, const std::vector<std::string>& m
     if (!fresh) entry->second = kUnclearRank;
   }
   if (field.type == Type::kString) {
-    for (int64_t rank = 0; rank < field.levels.size(); ++rank) Learn(ToString(field.levels[rank]), rank);
+    for (int64_t rank = 0; rank < field.levels.size(); ++rank)
+      Learn(ToString(field.levels[rank]), rank);
   } else if (field.type == Type::kBoolean && !field.listed()) {
-    for (const char* word : {"0", "1", "f", "t", "N", "Y", "no", "yes", "No", "Yes", "false", "true",
-                             "False", "True", "FALSE", "TRUE"}) {
+    for (const char* word : {"0", "1", "f", "t", "N", "Y", "no", "yes", "No", "Yes", "false",
+                             "true", "False", "True", "FALSE", "TRUE"}) {
       Learn(word, *ParseBoolean(word));
     }
   }
@@ -100,7 +97,7 @@ absl::Status ColumnReader::Read(const Batch& batch, size_t column, Cells& cells,
     } else if (reading.fate == Fate::kFits) {
       reading = ReadOpen(cell, cells.texts[row]);
     }
-    if (reading.fate == Fate::kClamped) Note(findings.clamped, line, cell);
+    if (reading.fate == Fate::kClamped) findings.clamped.Add(line, cell);
     if (reading.fate == Fate::kFits || reading.fate == Fate::kClamped) continue;
 
     if (field_.required) {
@@ -111,8 +108,8 @@ absl::Status ColumnReader::Read(const Batch& batch, size_t column, Cells& cells,
     }
     cells.missing[row] = 1;
     --findings.present;
-    if (reading.fate != Fate::kMissing) Note(findings.made_missing, line, cell);
-    if (reading.fate == Fate::kUnknownSpelling) Note(findings.unknown_spellings, line, cell);
+    if (reading.fate != Fate::kMissing) findings.made_missing.Add(line, cell);
+    if (reading.fate == Fate::kUnknownSpelling) findings.unknown_spellings.Add(line, cell);
   }
   return absl::OkStatus();
 }
@@ -152,7 +149,8 @@ absl::StatusOr<ColumnReader::Reading> ColumnReader::ReadAny(absl::string_view ce
     reading = ReadNumber(cell, line, findings);
   } else if (field_.type == Type::kDate) {
     const std::optional<DateReading> date = ParseDate(cell, source_.options());
-    if (date && date->doubt != DateReading::Doubt::kNone) return DateInDoubt(cell, line, date->doubt);
+    if (date && date->doubt != DateReading::Doubt::kNone)
+      return DateInDoubt(cell, line, date->doubt);
     reading = date ? Fit(date->date.days) : Reading{Fate::kUnknownSpelling};
   } else if (field_.type == Type::kBoolean) {
     if (const std::optional<bool> truth = ParseBoolean(cell)) reading = Fit(*truth);
@@ -179,12 +177,12 @@ ColumnReader::Reading ColumnReader::ReadNumber(absl::string_view cell, int64_t l
   const bool integer = field_.type == Type::kInteger;
   const bool fraction = !number->whole && std::abs(number->value) < 0x1p53;
   // Among integers, 1.234 points to the other mark.
-  findings.points += number->hint == Hint::kPoint ||
-                     (number->hint == Hint::kCommaUnsure && integer && fraction);
-  findings.commas += number->hint == Hint::kComma ||
-                     (number->hint == Hint::kPointUnsure && integer && fraction);
-  if (number->hint == Hint::kPointUnsure) Note(findings.unsure_points, line, cell);
-  if (number->hint == Hint::kCommaUnsure) Note(findings.unsure_commas, line, cell);
+  findings.points +=
+      number->hint == Hint::kPoint || (number->hint == Hint::kCommaUnsure && integer && fraction);
+  findings.commas +=
+      number->hint == Hint::kComma || (number->hint == Hint::kPointUnsure && integer && fraction);
+  if (number->hint == Hint::kPointUnsure) findings.unsure_points.Add(line, cell);
+  if (number->hint == Hint::kCommaUnsure) findings.unsure_commas.Add(line, cell);
 
   if (integer ? number->whole.has_value() : std::isfinite(number->value)) {
     return Fit(integer ? *number->whole : RankOfNumber(number->value));
@@ -202,7 +200,8 @@ ColumnReader::Reading ColumnReader::Fit(int64_t plain_rank) const {
   }
   if (field_.listed()) {
     const auto level = level_ranks_.find(plain_rank);
-    return level == level_ranks_.end() ? Reading{Fate::kMisfit} : Reading{Fate::kFits, level->second};
+    return level == level_ranks_.end() ? Reading{Fate::kMisfit}
+                                       : Reading{Fate::kFits, level->second};
   }
   const int64_t rank = std::clamp(plain_rank, lowest_, highest_);
   return {rank == plain_rank ? Fate::kFits : Fate::kClamped, rank};

@@ -23,6 +23,10 @@ void Describe(const std::string& column, const Mishaps& mishaps, absl::string_vi
 
 }  // namespace
 
+void Mishaps::Add(int64_t line, absl::string_view cell) {
+  if (count++ < kExamples) examples.push_back({line, std::string(cell.substr(0, 100))});
+}
+
 void Mishaps::Merge(const Mishaps& later) {
   count += later.count;
   for (const Example& example : later.examples) {
@@ -41,9 +45,14 @@ std::string LoadReport::ToString() const {
   if (people > 0) absl::StrAppend(&out, " of ", people, people == 1 ? " person" : " people");
   out += ".\n";
   if (people_cut > 0) {
-    absl::StrAppend(&out, "  Dropped ", rows_read - rows_kept, " rows of the ", people_cut,
-                    " who had more than --max-rows (the most was ", most_rows, "); kept ",
-                    rows_kept, ".\n");
+    absl::StrAppend(&out, "  Dropped ", rows_read - rows_kept - nameless.count, " rows of the ",
+                    people_cut, " who had more than --max-rows (the most was ", most_rows,
+                    "); kept ", rows_kept, ".\n");
+  }
+  if (nameless.count > 0) {
+    absl::StrAppend(&out, "  Dropped ", nameless.count, nameless.count == 1 ? " row" : " rows",
+                    " with no value in the person column, the first on line ",
+                    nameless.examples[0].line, ".\n");
   }
   for (const std::string& note : notes) absl::StrAppend(&out, "  ", Printable(note), "\n");
   for (const ColumnReport& column : columns) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/string_view.h"
+
 namespace privsq {
 
 // The cells of one column that met one fate.
@@ -18,6 +20,7 @@ struct Mishaps {
   int64_t count = 0;
   std::vector<Example> examples;  // The first few.
 
+  void Add(int64_t line, absl::string_view cell);
   // Adds cells that stand later in the file.
   void Merge(const Mishaps& later);
 };
@@ -38,6 +41,7 @@ struct LoadReport {
   int64_t people = 0;
   int64_t people_cut = 0;  // Who had more rows than the bound.
   int64_t most_rows = 0;   // Of one person, before the bound.
+  Mishaps nameless;        // Rows that were dropped for having no id.
 
   // Whether any value was clamped or made missing.
   bool changed_values() const;

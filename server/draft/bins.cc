@@ -75,7 +75,7 @@ int Widen(std::span<const double> counts, int edge, int step, double total,
     }
   }
   // The counts show no sign of falling off, and the next bin could hide a real share of them.
-  const bool blind = at(edge) * 4 > total && noise.seldom > 0.02 * total;
+  const bool blind = at(edge) * 4 > total && noise.seldom > 0.04 * total;
   return std::clamp(edge == start && blind ? edge + step : edge, 0,
                     static_cast<int>(counts.size()) - 1);
 }
@@ -121,21 +121,33 @@ std::optional<std::pair<Value, Value>> ChooseBounds(std::span<const Bin> bins,
     run = found;
     if (run->Sum(counts) + noise.never > 0.9 * total) break;
   }
+  // Where there are surely values, the fullest stretch will do if it holds a good part of them.
+  if (!run && total > noise.never) {
+    constexpr int kWidth = 3;
+    Run best = {0, kWidth - 1};
+    for (Run next = best; next.last < counts.size(); ++next.first, ++next.last) {
+      if (next.Sum(counts) > best.Sum(counts)) best = next;
+    }
+    if (best.Sum(counts) > std::max(noise.rarely * std::sqrt(kWidth), total / 2)) run = best;
+  }
   if (!run) return std::nullopt;
 
-  const bool dates = std::holds_alternative<Date>(bins[0].low);
+  if (std::holds_alternative<Date>(bins[0].low)) {
+    return std::pair(bins[Widen(counts, run->first, -1, total, noise)].low,
+                     bins[Widen(counts, run->last, 1, total, noise)].high);
+  }
+  // Zero is always in range, since tolerances count it anyway, and so is the integer 1. It takes
+  // clear evidence to go below 0, or to make a column of 0 and 1 wider.
+  const bool integers = std::holds_alternative<int64_t>(bins[0].low);
   const int zero = static_cast<int>(bins.size()) / 2;
-  // A column of 0 and 1 should stay one, and a sign is not given up lightly.
-  const bool flags = bins[run->last].high == Value(int64_t{1});
-  if (!flags || counts[run->last + 1] > noise.rarely) {
+  *run = {std::min(run->first, zero), std::max(run->last, integers ? zero + 1 : zero)};
+  if (run->first == run->last) return std::nullopt;
+  if (run->last > (integers ? zero + 1 : zero) || counts[run->last + 1] > noise.rarely) {
     run->last = Widen(counts, run->last, 1, total, noise);
   }
-  if (dates || run->first < zero || counts[zero - 1] > noise.rarely) {
-    run->first =
-        Widen(counts, dates ? run->first : std::min(run->first, zero - 1), -1, total, noise);
+  if (run->first < zero || counts[zero - 1] > noise.rarely) {
+    run->first = Widen(counts, run->first, -1, total, noise);
   }
-  // Zero is always in range, since tolerances count it anyway.
-  if (!dates) *run = {std::min(run->first, zero), std::max(run->last, zero)};
   return std::pair(bins[run->first].low, bins[run->last].high);
 }
 

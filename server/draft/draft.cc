@@ -22,7 +22,7 @@ struct Votes {
   double Of(Looks... looks) const {
     return (noisy.counts[static_cast<size_t>(looks)] + ...);
   }
-  double numbers() const { return Of(Look::kWhole, Look::kFraction); }
+  double numbers() const { return Of(Look::kFlag, Look::kWhole, Look::kFraction); }
   double all() const { return std::accumulate(noisy.counts.begin(), noisy.counts.end(), 0.0); }
 };
 
@@ -37,11 +37,11 @@ Type ChooseType(const Votes& votes) {
   const double text = clear(Look::kWord) + clear(Look::kCode);
   if (dates > std::max({noise.rarely, numbers, text + clear(Look::kTruth)})) return Type::kDate;
   if (truths > std::max(noise.rarely, numbers) &&
-      text + clear(Look::kWhole) + clear(Look::kFraction) < 0.01 * truths) {
+      text + clear(Look::kFlag) + clear(Look::kWhole) + clear(Look::kFraction) < 0.01 * truths) {
     return Type::kBoolean;
   }
   const double fractions = votes.Of(Look::kFraction);
-  if (std::max(votes.Of(Look::kWhole), fractions) <= noise.rarely ||
+  if (std::max({votes.Of(Look::kFlag), votes.Of(Look::kWhole), fractions, numbers / std::sqrt(3)}) <= noise.rarely ||
       numbers < text + clear(Look::kTruth) ||
       votes.Of(Look::kCode) > std::max(noise.rarely, 0.05 * numbers)) {
     return Type::kString;
@@ -56,9 +56,17 @@ absl::Status DraftBounds(const ColumnTally& tally, const Votes& votes, int64_t l
   std::vector<int64_t> counts;
   counts.reserve(bins.size());
   for (const Bin& bin : bins) counts.push_back(all[bin.index]);
-  PRIVSQ_ASSIGN_OR_RETURN(const NoisyCounts noisy, noise.Counts(counts, loss));
+  PRIVSQ_ASSIGN_OR_RETURN(NoisyCounts noisy, noise.Counts(counts, loss));
 
-  const double total = field.type == Type::kDate ? votes.Of(Look::kDate) : votes.numbers();
+  double total = field.type == Type::kDate ? votes.Of(Look::kDate) : votes.numbers();
+  // The bounds of an amount that is mostly 0 or 1 must cover its other values, or be left out.
+  const double others = std::max(votes.Of(Look::kWhole), votes.Of(Look::kFraction));
+  if (field.type != Type::kDate && others > votes.noisy.noise.rarely) {
+    total = others;
+    const size_t zero = bins.size() / 2;
+    noisy.counts[zero] = 0;
+    if (field.type == Type::kInteger) noisy.counts[zero + 1] = 0;
+  }
   if (total < votes.noisy.noise.often) return absl::OkStatus();
   const auto bounds = ChooseBounds(bins, noisy.counts, total, noisy.noise);
   if (!bounds) return absl::OkStatus();
@@ -105,7 +113,8 @@ absl::Status DraftCodes(const ColumnTally& tally, Cost cost, DraftNoise& noise, 
   if (common.values.size() < 2 || common.values.size() > kMostCodes) return absl::OkStatus();
 
   std::sort(common.values.begin(), common.values.end());
-  int64_t rest = tally.Votes()[static_cast<size_t>(Look::kWhole)];
+  const auto looks = tally.Votes();
+  int64_t rest = looks[static_cast<size_t>(Look::kFlag)] + looks[static_cast<size_t>(Look::kWhole)];
   for (const auto& [code, count] : codes) {
     if (std::binary_search(common.values.begin(), common.values.end(), code)) rest -= count;
   }

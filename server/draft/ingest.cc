@@ -103,6 +103,7 @@ absl::StatusOr<Ingested> IngestFile(const IngestRequest& request, Random& random
       Loaded loaded, Encode(source, schema, columns.places, all.person ? &people.kept : nullptr));
 
   loaded.report.people = people.count;
+  loaded.report.nameless = people.nameless;
   loaded.report.people_cut = people.cut;
   loaded.report.most_rows = people.most_rows;
   Schema whole = all.partial.schema;

@@ -91,29 +91,35 @@ absl::StatusOr<People> FindPeople(Source& source, size_t column, int64_t max_row
   constexpr int kPartBits = 8;
   std::vector<std::vector<Entry>> parts(1 << kPartBits);
   std::vector<std::vector<Entry>> fresh(Workers());
+  std::vector<Mishaps> nameless(Workers());
+  People people;
   const auto read = [&](Batch& batch, int worker) -> absl::Status {
     EntryMaker maker;
-    fresh[worker].resize(batch.rows());
+    fresh[worker].clear();
+    nameless[worker] = {};
     for (size_t row = 0; row < batch.rows(); ++row) {
       const absl::string_view id = Trim(batch.cell(row, column));
       if (id.empty() || std::count(missing_values.begin(), missing_values.end(), id) != 0) {
-        return BadInput("line ", batch.line(row),
-                        " has no value in the person column; fill it in or delete the row");
+        nameless[worker].Add(batch.line(row), id);
+        continue;
       }
-      PRIVSQ_ASSIGN_OR_RETURN(fresh[worker][row], maker.Make(id, batch.first_row + row));
+      PRIVSQ_ASSIGN_OR_RETURN(fresh[worker].emplace_back(), maker.Make(id, batch.first_row + row));
     }
     return absl::OkStatus();
   };
   const auto deal = [&](Batch&, int worker) {
-    for (const Entry& entry : fresh[worker])
+    for (const Entry& entry : fresh[worker]) {
       parts[entry.Scramble() >> (64 - kPartBits)].push_back(entry);
+    }
+    people.nameless.Merge(nameless[worker]);
     return absl::OkStatus();
   };
   PRIVSQ_ASSIGN_OR_RETURN(const int64_t rows, source.Pass("finding people", read, deal));
 
   ParallelFor(1 << kPartBits,
               [&parts](int64_t part, int) { std::sort(parts[part].begin(), parts[part].end()); });
-  People people{.kept = std::vector<bool>(rows), .one_each = std::vector<bool>(rows)};
+  people.kept.resize(rows);
+  people.one_each.resize(rows);
   for (const std::vector<Entry>& part : parts) {
     for (size_t first = 0, end = 0; first < part.size(); first = end) {
       while (end < part.size() && part[end].SamePerson(part[first])) ++end;

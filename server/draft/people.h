@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "common/load/report.h"
 #include "common/load/source.h"
 
 namespace privsq {
@@ -22,9 +23,10 @@ struct People {
   int64_t count = 0;
   int64_t cut = 0;  // Who had more than `max_rows`.
   int64_t most_rows = 0;
+  Mishaps nameless;  // Rows with no id.
 };
 
-// Makes one pass. A row with no id is an error, since nothing would bound it.
+// Makes one pass. A row with no id is dropped, since it could be anyone's.
 absl::StatusOr<People> FindPeople(Source& source, size_t column, int64_t max_rows,
                                   const std::vector<std::string>& missing_values);
 

@@ -36,6 +36,9 @@ std::string DescribeDraft(std::span<const Field> fields, Cost cost, const Guaran
     absl::StrAppendFormat(&out, "  %-*s  %-7s  %s\n", std::min<size_t>(width, 40),
                           Printable(field.name), TypeName(field.type), Choice(field));
   }
+  out +=
+      "Values too rare to see through the noise are clamped or become missing. To keep them,\n"
+      "declare what is public knowledge in the schema, or raise --draft-share.\n";
   if (std::any_of(fields.begin(), fields.end(), [](const Field& field) { return field.open(); })) {
     absl::StrAppend(&out, "An open column can be filtered but not grouped. ",
                     guarantee.pure() ? "With --delta 0, categories cannot be drafted"

@@ -44,7 +44,9 @@ ColumnTally::Class ColumnTally::Classify(absl::string_view cell) const {
     const bool long_id = !number->whole && cell.size() > 18 &&
                          std::all_of(cell.begin(), cell.end(), absl::ascii_isdigit);
     if (!type_ && (padded || long_id)) return {Look::kCode};
-    return {number->whole ? Look::kWhole : Look::kFraction, true, BinOfNumber(number->value)};
+    const Look look = number->whole ? Look::kWhole : Look::kFraction;
+    const bool flag = number->value == 0 || number->value == 1;
+    return {flag ? Look::kFlag : look, true, BinOfNumber(number->value)};
   }
   if (const auto date = ParseDate(cell, options_))
     return {Look::kDate, true, BinOfDate(date->date)};
@@ -112,7 +114,7 @@ ValueCounts ColumnTally::Texts() const {
 ValueCounts ColumnTally::Codes() const {
   std::map<int64_t, int64_t> counts;
   for (int64_t i = 0; i < texts_.size(); ++i) {
-    if (seen_[i].kind.look != Look::kWhole) continue;
+    if (seen_[i].kind.look != Look::kWhole && seen_[i].kind.look != Look::kFlag) continue;
     counts[*ParseNumber(Trim(texts_.text(i)), style_)->whole] += seen_[i].count;
   }
   return {counts.begin(), counts.end()};

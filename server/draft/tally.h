@@ -19,7 +19,8 @@ namespace privsq {
 
 // What a cell looks like.
 enum class Look : uint8_t {
-  kWhole,
+  kFlag,   // 0 or 1.
+  kWhole,  // Any other whole number.
   kFraction,
   kDate,
   kTruth,   // true, false, yes or no.

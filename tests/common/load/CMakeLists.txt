@@ -1,0 +1,1 @@
+privsq_test(load privsq_load ZLIB::ZLIB)

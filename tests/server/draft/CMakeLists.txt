@@ -1,0 +1,1 @@
+privsq_test(draft privsq_draft)
