@@ -81,20 +81,24 @@ absl::Status CheckBelowHeader(const Batch& sample, size_t header) {
   const size_t row = header + 1;
   if (row + 1 >= sample.rows()) return absl::OkStatus();
   size_t words_over_values = 0;
+  bool words = false;
   bool brackets = false;
+  bool dashes = false;
   for (size_t column = 0; column < sample.width(row); ++column) {
     const absl::string_view cell = sample.cell(row, column);
+    dashes |= cell == "-" && Examine(sample, row, column).typed();
     if (IsMarker(cell)) continue;
     if (IsValue(cell)) return absl::OkStatus();
+    words = true;
     const Below below = Examine(sample, row, column);
     if (below.repeats_top) return absl::OkStatus();
     if (!below.typed() || cell.find_first_of("0123456789") == 0) continue;
     ++words_over_values;
     brackets |= cell.front() == '(' || cell.front() == '[';
   }
-  if (words_over_values < 2 && !brackets) return absl::OkStatus();
+  if (words ? words_over_values < 2 && !brackets : !dashes) return absl::OkStatus();
   return BadInput("line ", sample.line(row),
-                  " looks like units or a second header, since it has words where the rows have "
+                  " looks like units or a second header, since it has text where the rows have "
                   "numbers; delete it, or move it down if it is a row");
 }
 

@@ -105,7 +105,8 @@ TEST(LoadTest, BadFilesNameTheCause) {
            {Edited({{"smoker", "age"}}), "twice"},
            {Edited({{".5,", ".5 kg,"}, {".25,", ".25 kg,"}}), "most of the column \"weight\""},
            {Edited({{"\nAnn", "\n,years,,kg,,\nAnn"}}), "line 2 looks like units"},
-           {kClean + std::string("Total,71,Oslo,,,\n"), "line 5 looks like a total"},
+           {Edited({{"\nAnn", "\n,-,,-,,\nAnn"}}), "line 2 looks like units"},
+{kClean + std::string("Total,71,Oslo,,,\n"), "line 5 looks like a total"},
            {"PK\x03\x04 and so on", "workbook"},
            {"<stata_dta><header>", "export delimited"},
            {"\xff\xfen", "--encoding utf-16"}}) {
@@ -142,6 +143,14 @@ TEST(LoadTest, ReadsGzipAndNoticesWhenItIsCutShort) {
   const std::string packed = Must(ReadFile(folder / "a.gz"));
   EXPECT_EQ(Reread(packed), kClean);
   EXPECT_THAT(Reread(packed.substr(0, packed.size() - 3)), HasSubstr("cut short"));
+}
+
+// The file is generated: kClean's rows in two row groups, with a dictionary, timestamps and a list.
+TEST(LoadTest, ReadsParquet) {
+  const std::string bytes = Must(ReadFile(SourceDir() / "tests/common/load/people.parquet"));
+  if (Fails(LoadText(bytes), "without Apache Arrow")) GTEST_SKIP() << "built without Apache Arrow";
+  EXPECT_EQ(Reread(bytes), kClean);
+  EXPECT_TRUE(Fails(LoadText(bytes.substr(0, 200)), "Parquet file cannot be read"));
 }
 
 TEST(LoadTest, ReadsAdultTestAgainstTheTrainingSchema) {

@@ -8,6 +8,7 @@
 #include "common/load/csv_writer.h"
 #include "common/model/files.h"
 #include "common/model/json.h"
+#include "nlohmann/json.hpp"
 #include "tests/support/paths.h"
 #include "tests/support/seeded_random.h"
 #include "tests/support/status.h"
