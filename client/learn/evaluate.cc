@@ -28,17 +28,18 @@ Figure ShareOf(const Figure& part, const Figure& rest) {
           share(part.high, rest.low, 1)};
 }
 
-// Bins of equal width in log-odds, over the chances that the model can give.
+// Bins that are finest where the labels usually mix, within the chances that the model can give.
+// More bins reach further into the tails, where each adds the most noise.
 absl::StatusOr<Key> ChanceBins(const Schema& schema, const Expr& chance, int bins) {
   PRIVSQ_ASSIGN_OR_RETURN(const ExprType range, TypeOf(schema, chance));
-  const auto log_odds = [](double p) {
-    return std::log(std::clamp(p, 1e-12, 1.0) / std::clamp(1 - p, 1e-12, 1.0));
-  };
-  const double high = std::min(log_odds(range.high), std::max(log_odds(range.low) + 2, 4.0));
-  const double low = std::max(log_odds(range.low), std::min(high - 6, -6.0));
+  const auto log_odds = [](double p) { return std::log(std::clamp(p, 1e-12, 1.0) / std::clamp(1 - p, 1e-12, 1.0)); };
+  const double low = log_odds(range.low);
+  const double high = log_odds(range.high);
+  const double spread = std::min(1.3, (high - low) / 6);
+  const double centre = std::min(std::max(-0.7, low + 2.5 * spread), high - 2.5 * spread);
   std::vector<Value> edges;
   for (int i = 1; i < bins; ++i) {
-    const Value edge = 1 / (1 + std::exp(-std::lerp(low, high, static_cast<double>(i) / bins)));
+    const Value edge = 1 / (1 + std::exp(-centre - spread * log_odds(static_cast<double>(i) / bins)));
     if (edges.empty() || edges.back() < edge) edges.push_back(edge);
   }
   return Key::Bins(Coalesce({chance, 0.0}), std::move(edges));
@@ -47,7 +48,7 @@ absl::StatusOr<Key> ChanceBins(const Schema& schema, const Expr& chance, int bin
 // The order of rows within a bin is unknown, and each bin adds noise. This balances the two.
 int BinsFor(double rows, double noise) {
   return static_cast<int>(
-      std::clamp(0.7 * std::pow(std::max(rows, 0.0) / std::max(noise, 1e-3), 2.0 / 3), 4.0, 512.0));
+      std::clamp(0.3 * std::pow(std::max(rows, 0.0) / std::max(noise, 1e-3), 2.0 / 3), 4.0, 512.0));
 }
 
 absl::Status EvaluateClassifier(Oracle& oracle, const Model& model, const Statistic& rows,
@@ -69,6 +70,8 @@ absl::Status EvaluateClassifier(Oracle& oracle, const Model& model, const Statis
   const std::vector<Expr> chances =
       rule || classes > kMostAucClasses ? std::vector<Expr>() : Chances(model);
   if (!chances.empty()) {
+    // The AUC adds up the noise of many cells.
+    if (request.spend.kind == Spend::Kind::kTolerance) request.spend.amount /= 2;
     QueryRequest trial{request.statistics,
                        request.spend,
                        false,

@@ -1,0 +1,28 @@
+"""smartnoise-synth's MWEM at its defaults."""
+
+import importlib.util
+import sys
+
+import numpy as np
+from harness import CACHE, command, timed
+
+VERSION = "1.0.8"
+
+
+def fit_mwem(rows, epsilon, quick):
+    """The seconds that fitting takes, and the fitted weights. A quick run reuses an earlier one."""
+    saved = CACHE / f"smartnoise-mwem-{VERSION}-{epsilon}.npz"
+    if quick and saved.exists():
+        earlier = np.load(saved)
+        return float(earlier["seconds"]), earlier["weights"]
+    if importlib.util.find_spec("snsynth") is None:
+        command(sys.executable, "-m", "pip", "install", "--no-deps", f"smartnoise-synth=={VERSION}")
+        importlib.invalidate_caches()
+    from snsynth.mwem import MWEMSynthesizer
+    from snsynth.transform import NoTransformer
+
+    peer = MWEMSynthesizer(epsilon=epsilon)
+    seconds, _ = timed(lambda: peer.fit(rows, transformer=NoTransformer()))
+    weights = peer.synthetic_histograms[0][0]
+    np.savez(saved, seconds=seconds, weights=weights)
+    return seconds, weights
