@@ -2,11 +2,18 @@
 
 import importlib.util
 import sys
+from unittest import mock
 
 import numpy as np
 from harness import CACHE, command, timed
 
 VERSION = "1.0.8"
+
+
+def histogram(rows, bins):
+    """NumPy's `histogramdd` for codes. NumPy's own pads every axis, which takes 32 GiB for 16 bits."""
+    counts = np.bincount(np.ravel_multi_index(rows.T, bins), minlength=np.prod(bins))
+    return counts.reshape(bins).astype(float), [np.linspace(0, size - 1, size + 1) for size in bins]
 
 
 def fit_mwem(rows, epsilon, quick):
@@ -22,7 +29,8 @@ def fit_mwem(rows, epsilon, quick):
     from snsynth.transform import NoTransformer
 
     peer = MWEMSynthesizer(epsilon=epsilon)
-    seconds, _ = timed(lambda: peer.fit(rows, transformer=NoTransformer()))
+    with mock.patch("numpy.histogramdd", histogram):
+        seconds, _ = timed(lambda: peer.fit(rows, transformer=NoTransformer()))
     weights = peer.synthetic_histograms[0][0]
     np.savez(saved, seconds=seconds, weights=weights)
     return seconds, weights
