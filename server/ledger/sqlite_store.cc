@@ -19,7 +19,8 @@ constexpr int kPagesPerCopyStep = 512;
 
 absl::Status Failure(sqlite3* database) {
   const int code = sqlite3_errcode(database);
-  const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+  // Our statements are fixed, so a plain error means that a table is not as it should be.
+  const bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
   return {damaged ? absl::StatusCode::kDataLoss : absl::StatusCode::kInternal,
           sqlite3_errmsg(database)};
 }

@@ -1,0 +1,1 @@
+privsq_test(durability privsq_test_server privsq_oracle nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+privsq_test(curator privsq_curator)

@@ -1,0 +1,1 @@
+privsq_test(ledger privsq_ledger SQLite::SQLite3)
