@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "client/fit/learners.h"
 #include "client/fit/shape.h"
@@ -17,6 +18,7 @@ constexpr double kCalibrationShare = 0.04;
 constexpr double kCurvatureShare = 0.015;  // Of each pass.
 constexpr double kGrowth = 1.2;            // Of the budget from pass to pass.
 constexpr double kCaution = 2;             // Rows in one bin may curve more than the mean.
+constexpr double kWorthACall = 1.3;        // Times an even share of a pass.
 constexpr double kUsefulSignal = 12;
 constexpr double kSignalForPairs = 420;
 constexpr size_t kMostColumns = 80;
@@ -32,7 +34,7 @@ struct Settings {
     const auto within = [](double value, int low, int high) {
       return static_cast<int>(std::clamp<double>(value, low, high));
     };
-    passes = within(7 + level, 3, kMostPasses);
+    passes = within(7 + 0.8 * level, 3, kMostPasses);
     resolution = within(24 * std::exp2(level / 2), 8, 128);
     bins = within(8 * std::exp2(level / 2), 3, 64);
     if (signal > kSignalForPairs)
@@ -76,7 +78,7 @@ class Booster {
     for (int pass = 0; pass < settings_.passes; ++pass, pass_share *= kGrowth) {
       Rank();
       if (pass == settings_.passes * 2 / 5) AddPairs();
-      PRIVSQ_RETURN_IF_ERROR(Pass(pass_share));
+      PRIVSQ_RETURN_IF_ERROR(Pass(pass_share, pass + 1 == settings_.passes));
     }
     for (int round = 0; round < kCalibrationRounds; ++round) {
       PRIVSQ_RETURN_IF_ERROR(Calibrate(share * kCalibrationShare / kCalibrationRounds));
@@ -126,7 +128,7 @@ class Booster {
     return 0.25 - lean * lean;
   }
 
-  absl::Status Pass(double share) {
+  absl::Status Pass(double share, bool last) {
     const Expr chance = Sigmoid(Score());
     const Statistic unclipped = Sum(Variance(chance)).Where(Abs(positive_ - chance) <= 0.5);
     PRIVSQ_ASSIGN_OR_RETURN(const auto bend,
@@ -140,13 +142,18 @@ class Booster {
     double needs = 0;
     for (const Shape& shape : shapes_)
       needs += weights.emplace_back(std::pow(shape.need(), 0.8) + 1e-30);
+    const double even = share * (1 - kCurvatureShare) / static_cast<double>(shapes_.size());
     for (size_t i = 0; i < shapes_.size(); ++i) {
-      const double part = (1 - kCurvatureShare) *
-                          (0.9 * weights[i] / needs + 0.1 / static_cast<double>(shapes_.size()));
+      Shape& shape = shapes_[i];
+      shape.savings +=
+          even * (0.9 * weights[i] / needs * static_cast<double>(shapes_.size()) + 0.1);
+      // A minor shape saves up for fewer, better measurements, which spares calls.
+      if (!last && shape.measured() && shape.savings < kWorthACall * even) continue;
       const Expr residual = Clamp(positive_ - Sigmoid(Score()), -0.5, 0.5);
-      PRIVSQ_ASSIGN_OR_RETURN(const auto sums,
-                              run_.Ask({shapes_[i].Residuals(residual)}, share * part, "boosting"));
-      shapes_[i].Update(sums[0], curvature);
+      PRIVSQ_ASSIGN_OR_RETURN(
+          const auto sums,
+          run_.Ask({shape.Residuals(residual)}, std::exchange(shape.savings, 0), "boosting"));
+      shape.Update(sums[0], curvature);
     }
     return absl::OkStatus();
   }

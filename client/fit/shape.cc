@@ -173,7 +173,7 @@ Statistic Shape::Residuals(const Expr& residual) const {
 }
 
 void Shape::Update(const Answer& residuals, double curvature) {
-  const double pace = precision_ == 0 ? kFirstStep : 1;
+  const double pace = measured() ? 1 : kFirstStep;
   const double precision = 1 / (residuals.noise_scale * residuals.noise_scale);
   precision_ = kMemory * precision_ + precision;
   std::vector<double> readings;

@@ -44,6 +44,7 @@ class Shape {
   // score.
   void Update(const Answer& residuals, double curvature);
 
+  bool measured() const { return precision_ > 0; }
   // The spread of the scores over the rows.
   double importance() const { return importance_; }
   // In proportion to the precision that this shape should be given next.
@@ -51,6 +52,9 @@ class Shape {
 
   // Centred, and with the scores multiplied by `slope`.
   Effect ToEffect(double slope) const;
+
+  // The share of the budget that has been set aside for the next measurement.
+  double savings = 0;
 
  private:
   // Smooths `readings`, in which a residual sum's noise has `precision`, and sets importance and
