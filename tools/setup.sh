@@ -34,3 +34,14 @@ install_python() {
     touch "$stamp"
   done
 }
+
+# install_conda PREFIX PACKAGE... makes an environment of conda-forge's packages, once.
+install_conda() {
+  [[ ! -f $1/installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs micromamba: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+    exit 1
+  fi
+  micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+  touch "$1/installed"
+}
