@@ -104,6 +104,10 @@ double KeyColumn::Nanoseconds(double sorting_a_row) const {
                                              : sorting_a_row * rows;
 }
 
+double KeyColumn::ReadingNanoseconds() const {
+  return (source_.term.column < 0 ? 25 : 3) * static_cast<double>(capacity());
+}
+
 double KeyColumn::CountingNanoseconds() const { return Nanoseconds(45); }
 double KeyColumn::TotallingNanoseconds() const { return Nanoseconds(80); }
 

@@ -30,6 +30,7 @@ class KeyColumn {
 
   const ValueLine& line() const { return line_; }
   int64_t rows() const { return table_.rows(); }
+  int64_t capacity() const { return table_.capacity(); }
   // 1 for each row that passes the source's filter. The keys of the others mean nothing.
   std::span<const uint8_t> passes() const { return passes_; }
 
@@ -53,7 +54,8 @@ class KeyColumn {
   // The same with the total of `amounts`, which has one for each row.
   std::vector<KeyTotal> Totals(std::span<const int32_t> amounts) const;
 
-  // Public: ample times for Counts and for Totals, and a bound on how many keys they return.
+  // Public: ample times to read all rows, for Counts and for Totals, and a bound on their keys.
+  double ReadingNanoseconds() const;
   double CountingNanoseconds() const;
   double TotallingNanoseconds() const;
   double most_keys() const;

@@ -108,14 +108,14 @@ std::vector<Window> WindowsFor(const QuantilePlan& plan, const ValueLine& line) 
 
 // Empty if sorting all the rows is faster.
 std::optional<std::vector<Value>> FromWindows(const QuantilePlan& plan, const KeyColumn& column,
-                                              int64_t capacity, Random& random) {
+                                              Random& random) {
   if (plan.prefix() || plan.groups() > 1) return std::nullopt;
   const ValueLine& line = column.line();
   const std::vector<Window> windows = WindowsFor(plan, line);
   double nanoseconds = 0;
   for (const Window& window : windows)
-    nanoseconds += WindowRows::Nanoseconds(capacity, window.extent);
-  if (nanoseconds > 0.8 * SortedGroups::Nanoseconds(capacity)) return std::nullopt;
+    nanoseconds += WindowRows::Nanoseconds(column, window.extent);
+  if (nanoseconds > 0.8 * SortedGroups::Nanoseconds(column)) return std::nullopt;
 
   const NoiseAllowance allowance =
       AllowWork(nanoseconds + Points(plan) * RankCut::Nanoseconds(line));
@@ -152,11 +152,11 @@ double PrefixNanoseconds(const QuantilePlan& plan, const ValueLine& line, int64_
 
 std::vector<Value> FromRows(const QuantilePlan& plan, const Table& table, Random& random) {
   const KeyColumn column(table, plan.program(), plan.source(), plan.tie_bits());
-  if (auto values = FromWindows(plan, column, table.capacity(), random)) return *std::move(values);
+  if (auto values = FromWindows(plan, column, random)) return *std::move(values);
   const std::vector<int32_t> group_of_row = GroupOfEachRow(plan, table);
   const ValueLine& line = column.line();
   const NoiseAllowance allowance =
-      AllowWork(SortedGroups::Nanoseconds(table.capacity()) +
+      AllowWork(SortedGroups::Nanoseconds(column) +
                 (plan.prefix() ? PrefixNanoseconds(plan, line, table.capacity())
                                : Points(plan) * RankCut::Nanoseconds(line)));
   const SortedGroups groups(column, group_of_row, plan.groups());

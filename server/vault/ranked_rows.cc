@@ -36,6 +36,8 @@ SortedGroups::SortedGroups(const KeyColumn& column, std::span<const int32_t> gro
   });
 }
 
-double SortedGroups::Nanoseconds(int64_t capacity) { return 45 * static_cast<double>(capacity); }
+double SortedGroups::Nanoseconds(const KeyColumn& column) {
+  return column.ReadingNanoseconds() + 40 * static_cast<double>(column.capacity());
+}
 
 }  // namespace privsq

@@ -61,7 +61,7 @@ class SortedGroups {
     return {keys_.get() + starts_[group], keys_.get() + starts_[group + 1]};
   }
 
-  static double Nanoseconds(int64_t capacity);
+  static double Nanoseconds(const KeyColumn& column);
 
  private:
   std::unique_ptr<uint64_t[]> keys_;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
-#include <numeric>
 #include <random>
+#include <utility>
 
 #include "common/model/parallel.h"
+#include "server/vault/sift.h"
 
 namespace privsq {
 namespace {
@@ -21,29 +21,9 @@ double SampleSize(int64_t rows) { return std::pow(static_cast<double>(rows) / 25
 
 // What one thread has seen.
 struct alignas(64) Seen {
-  int64_t rows = 0;
-  int64_t below = 0;
-  int64_t at_low = 0;
-  int64_t at_high = 0;
+  SiftCounts counts;
   std::vector<uint64_t> between;
 };
-
-// Moves the keys from `low` to `high` of the rows that pass to the front, and returns how many.
-size_t KeepInside(std::span<uint64_t> keys, const uint8_t* passes, uint64_t low, uint64_t high,
-                  Seen& seen) {
-  size_t kept = 0;
-  int64_t below = 0;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const uint64_t key = keys[i];
-    const uint64_t pass = passes[i];
-    keys[kept] = key;
-    kept += pass & (key - low <= high - low);
-    below += static_cast<int64_t>(pass & (key < low));
-  }
-  seen.rows += std::accumulate(passes, passes + keys.size(), uint16_t{0}, std::plus<uint16_t>());
-  seen.below += below;
-  return kept;
-}
 
 }  // namespace
 
@@ -84,6 +64,8 @@ void WindowRows::ChooseEnds(const Extent& extent, uint64_t seed) {
 
 void WindowRows::Gather() {
   std::vector<Seen> threads(Workers());
+  // Only the pages that are written cost anything, and growing would write them twice.
+  for (Seen& seen : threads) seen.between.reserve(column_.rows() / 8);
   ParallelFor((column_.rows() + kTaskRows - 1) / kTaskRows, [&](int64_t task, int worker) {
     Seen& seen = threads[worker];
     std::array<uint64_t, KeyColumn::kChunkRows> chunk;
@@ -91,26 +73,17 @@ void WindowRows::Gather() {
     for (int64_t first = task * kTaskRows; first < end; first += KeyColumn::kChunkRows) {
       const std::span<uint64_t> keys(chunk.data(), std::min(KeyColumn::kChunkRows, end - first));
       column_.Read(first, keys);
-      const size_t inside = KeepInside(keys, &column_.passes()[first], low_, high_, seen);
       // Ties at the ends may be most of the column, so they are only counted.
-      size_t kept = 0;
-      int64_t at_low = 0;
-      for (size_t i = 0; i < inside; ++i) {
-        const uint64_t key = keys[i];
-        keys[kept] = key;
-        kept += static_cast<size_t>(key != low_) & static_cast<size_t>(key != high_);
-        at_low += key == low_;
-      }
-      seen.at_low += at_low;
-      seen.at_high += static_cast<int64_t>(inside - kept) - at_low;
+      const size_t kept = Sift(keys, &column_.passes()[first], low_, high_, seen.counts);
       seen.between.insert(seen.between.end(), keys.begin(), keys.begin() + kept);
     }
   });
+  between_ = std::exchange(threads[0].between, {});
   for (const Seen& seen : threads) {
-    size_ += seen.rows;
-    low_ties_.below += seen.below;
-    low_ties_.count += seen.at_low;
-    high_ties_.count += seen.at_high;
+    size_ += seen.counts.rows;
+    low_ties_.below += seen.counts.below;
+    low_ties_.count += seen.counts.at_low;
+    high_ties_.count += low_ == high_ ? 0 : seen.counts.at_high;
     between_.insert(between_.end(), seen.between.begin(), seen.between.end());
   }
   SortKeys(between_);
@@ -139,12 +112,13 @@ RankedRows::Ties WindowRows::TiesOf(uint64_t key) const {
   return {low_ties_.below + low_ties_.count + ties.below, ties.count};
 }
 
-double WindowRows::Nanoseconds(int64_t capacity, const Extent& extent) {
+double WindowRows::Nanoseconds(const KeyColumn& column, const Extent& extent) {
+  const int64_t capacity = column.capacity();
   const auto rows = static_cast<double>(capacity);
   const double sample = SampleSize(capacity);
   const double share = extent.last_share - extent.first_share +
                        kDeviations * (std::sqrt(sample) + kDeviations) / sample;
-  return 100'000 + (2000 * sample + 6 * rows) / Workers() +
+  return 100'000 + (2000 * sample + column.ReadingNanoseconds()) / Workers() +
          18 * std::min(rows, share * rows + 3 * extent.reach);
 }
 

@@ -30,7 +30,7 @@ class WindowRows final : public RankedRows {
   uint64_t KeyAt(int64_t rank) const override;
   Ties TiesOf(uint64_t key) const override;
 
-  static double Nanoseconds(int64_t capacity, const Extent& extent);
+  static double Nanoseconds(const KeyColumn& column, const Extent& extent);
 
  private:
   void ChooseEnds(const Extent& extent, uint64_t seed);
