@@ -21,15 +21,20 @@ bool IsIdentity(std::span<const int32_t> map) {
 
 Wire MapIndex(Circuit& circuit, Wire index, std::vector<int32_t> map) {
   if (IsIdentity(map)) return index;
-  return circuit.Add({.code = Code::kMap, .in = {index, kNoWire, kNoWire}, .data = circuit.KeepTable(std::move(map))});
+  return circuit.Add({.code = Code::kMap,
+                      .in = {index, kNoWire, kNoWire},
+                      .data = circuit.KeepTable(std::move(map))});
 }
 
 Wire ReplaceWhere(Circuit& circuit, Wire index, Wire bits, int32_t replacement) {
   if (bits == Circuit::kZeros) return index;
-  return circuit.Add({.code = Code::kReplace, .in = {index, circuit.Add(Code::kZeroOrOne, bits), kNoWire}, .small = replacement});
+  return circuit.Add({.code = Code::kReplace,
+                      .in = {index, circuit.Add(Code::kZeroOrOne, bits), kNoWire},
+                      .small = replacement});
 }
 
-Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges, std::span<const int32_t> groups) {
+Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges,
+                 std::span<const int32_t> groups) {
   // In order, the nodes are the edges from the last to the first, and then zeros, which no code is
   // less than. So a search ends at the number of edges above the code.
   const auto depth = static_cast<int>(std::bit_width(edges.size()));
@@ -40,7 +45,9 @@ Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges, s
   const SearchTree tree{depth, circuit.KeepTable(std::move(nodes)),
                         circuit.KeepTable(std::vector(groups.rbegin(), groups.rend()))};
   const bool narrow = KindOf(circuit.instructions()[code].code) == Kind::kIndex;
-  return circuit.Add({.code = narrow ? Code::kSearchNarrow : Code::kSearchWide, .in = {code, kNoWire, kNoWire}, .data = circuit.Keep(tree)});
+  return circuit.Add({.code = narrow ? Code::kSearchNarrow : Code::kSearchWide,
+                      .in = {code, kNoWire, kNoWire},
+                      .data = circuit.Keep(tree)});
 }
 
 Wire ColumnCircuits::Plane(int plane) {
@@ -171,9 +178,12 @@ Wire ColumnCircuits::TextGroups(std::span<const std::string> texts, std::span<co
   return Search(edges, groups, map.back());
 }
 
-Wire ColumnCircuits::Search(std::span<const uint64_t> edges, std::span<const int32_t> groups, int32_t missing_group) {
-  const Wire code = column_.width <= 32 ? Codes() : circuit_.Add({.code = Code::kRanks, .data = &column_});
-  return ReplaceWhere(circuit_, SearchEdges(circuit_, code, edges, groups), Missing(), missing_group);
+Wire ColumnCircuits::Search(std::span<const uint64_t> edges, std::span<const int32_t> groups,
+                            int32_t missing_group) {
+  const Wire code =
+      column_.width <= 32 ? Codes() : circuit_.Add({.code = Code::kRanks, .data = &column_});
+  return ReplaceWhere(circuit_, SearchEdges(circuit_, code, edges, groups), Missing(),
+                      missing_group);
 }
 
 Wire ColumnCircuits::Ranks() {
@@ -186,7 +196,10 @@ Wire ColumnCircuits::HashInput() {
 }
 
 Wire ColumnCircuits::Numbers(Type type) {
-  if (type == Type::kNumber) return circuit_.Add(Code::kNumberOfRank, Ranks());
+  if (type == Type::kNumber) {
+    // The rank of a double that is not negative is its own bits.
+    return column_.lowest >= 0 ? Ranks() : circuit_.Add(Code::kNumberOfRank, Ranks());
+  }
   const auto lowest = static_cast<double>(column_.lowest);
   if (column_.width > 31 || std::abs(lowest) > 0x1p52) {
     return circuit_.Add(Code::kNumberOfInteger, Ranks());

@@ -13,11 +13,14 @@ namespace privsq::scan {
 namespace {
 
 // Rough costs in processor cycles. They steer speed alone; every choice gives the same sums.
-constexpr double kBitCountARow = 0.0075;
+constexpr double kBitCountARow = 0.011;
 constexpr double kBitCountSetUp = 400;
-constexpr double kPlaneARow = 0.005;
+constexpr double kPlaneARow = 0.008;
 constexpr double kCountHistogramARow = 1.7;
 constexpr double kSumHistogramARow = 2.2;
+// Of unpacking keys and amounts, which the histograms of one measure share.
+constexpr double kCountUnpackingARow = 0.8;
+constexpr double kSumUnpackingARow = 2.5;
 
 // A wider histogram may take this much cache, and must have this many rows for each of its cells.
 constexpr int64_t kCoverBytes = 64 << 10;
@@ -35,7 +38,9 @@ class Coverer {
 
   void Run(std::span<int32_t> cubes) {
     const Measure& measure = batch_.measures[batch_.cubes[cubes[0]].measure];
-    const double histogram = measure.is_count() ? kCountHistogramARow : kSumHistogramARow;
+    const auto count = static_cast<double>(cubes.size());
+    const double histogram = measure.is_count() ? kCountHistogramARow + kCountUnpackingARow / count
+                                                : kSumHistogramARow + kSumUnpackingARow / count;
     // Among many cubes, a histogram will probably serve several.
     const bool many = cubes.size() > 8;
     const double threshold = many ? histogram / 4 : histogram;

@@ -46,6 +46,10 @@ HWY_INLINE void Borrow(Call call) {
                      : code == Code::kLive ? call.frame.live
                                            : call.step.data;
   call.frame.registers[call.step.out] = {const_cast<void*>(data), 0};
+  if (code != Code::kPlane) return;
+  const uint64_t* next = call.data<Column>()->planes.At(call.frame.next_row, call.step.small);
+  for (size_t word = 0; word < call.words(); word += kChunkWords)
+    __builtin_prefetch(next + word, 0, 2);
 }
 
 template <typename Gate>
@@ -107,15 +111,20 @@ HWY_NOINLINE void MakeIndex(Call call) {
     case Code::kZeroOrOne:
       return SpreadBits<uint32_t>(call.in<uint64_t>(0), rows, 1, out);
     case Code::kMap:
-      return FillByRow(rows, out, [index = call.in<uint32_t>(0), table = call.data<uint32_t>()](size_t row) { return table[index[row]]; });
+      return FillByRow(rows, out,
+                       [index = call.in<uint32_t>(0), table = call.data<uint32_t>()](size_t row) {
+                         return table[index[row]];
+                       });
     case Code::kCombine:
       return Fill<FullIndexTag>(rows, out, [=, a = call[0], b = call[1]](size_t row) HWY_ATTR {
-        return hn::Add(hn::Mul(IndexesAt(a, row), hn::Set(FullIndexTag(), small)), IndexesAt(b, row));
+        return hn::Add(hn::Mul(IndexesAt(a, row), hn::Set(FullIndexTag(), small)),
+                       IndexesAt(b, row));
       });
     case Code::kReplace:
       return Fill<FullIndexTag>(rows, out, [=, a = call[0], b = call[1]](size_t row) HWY_ATTR {
         const FullIndexTag d;
-        return hn::IfThenElse(hn::Eq(IndexesAt(b, row), hn::Zero(d)), IndexesAt(a, row), hn::Set(d, small));
+        return hn::IfThenElse(hn::Eq(IndexesAt(b, row), hn::Zero(d)), IndexesAt(a, row),
+                              hn::Set(d, small));
       });
     case Code::kLevel:
       return Fill<IndexTag>(
@@ -239,7 +248,9 @@ HWY_NOINLINE void MakeNumbers(Call call) {
     case Code::kLookup:
       return FillByRow(rows, out, [=](size_t row) { return table[index[row]]; });
     case Code::kAddLookup:
-      return FillByRow(rows, out, [=, sums = call.in<double>(1)](size_t row) { return table[index[row]] + sums[row]; });
+      return FillByRow(rows, out, [=, sums = call.in<double>(1)](size_t row) {
+        return table[index[row]] + sums[row];
+      });
     default:
       Calculate(call);
   }

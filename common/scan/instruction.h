@@ -31,15 +31,15 @@ enum class Code : uint8_t {
   kNonZero,  // Of the index a.
 
   // An index, a 32-bit integer, for each row.
-  kCodes,        // The first `small` planes of the Column `data`, but at most `large`.
-  kMappedCodes,  // The first `small` planes of a column, through the ByteMap `data`.
-  kZeroOrOne,    // Of the bits a.
-  kMap,          // data[a]
-  kCombine,      // a * `small` + b
-  kLevel,        // The number a less the double in `large`, clamped to 0..`small`.
+  kCodes,         // The first `small` planes of the Column `data`, but at most `large`.
+  kMappedCodes,   // The first `small` planes of a column, through the ByteMap `data`.
+  kZeroOrOne,     // Of the bits a.
+  kMap,           // data[a]
+  kCombine,       // a * `small` + b
+  kLevel,         // The number a less the double in `large`, clamped to 0..`small`.
   kSearchNarrow,  // The group of the index a in the SearchTree `data`.
-  kSearchWide,  // Likewise for the unsigned 64-bit integer a.
-  kReplace,  // `small` where the index b is not 0, else a.
+  kSearchWide,    // Likewise for the unsigned 64-bit integer a.
+  kReplace,       // `small` where the index b is not 0, else a.
 
   // A 64-bit integer for each row.
   kRanks,         // The code in the Column `data`, plus `large`.
@@ -103,8 +103,9 @@ struct Instruction {
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };
 
-// A search starts at node 1, and goes from node i to 2i + 1 if the value is less than nodes[i], else
-// to 2i. After `depth` steps it has left `nodes`, and the rest of its index picks from `groups`.
+// A search starts at node 1, and goes from node i to 2i + 1 if the value is less than nodes[i],
+// else to 2i. After `depth` steps it has left `nodes`, and the rest of its index picks from
+// `groups`.
 struct SearchTree {
   int depth = 0;
   const uint64_t* nodes = nullptr;
@@ -132,6 +133,7 @@ struct Register {
 struct Frame {
   Register* registers = nullptr;
   int64_t first_row = 0;  // Starts a chunk.
+  int64_t next_row = 0;   // Where the next tile starts, so that it can be fetched early.
   size_t rows = 0;        // Whole chunks, all in one block.
   const uint64_t* live = nullptr;
   uint32_t* counts = nullptr;

@@ -151,7 +151,8 @@ void Routine::Allocate(std::span<const Instruction> graph, std::span<const Wire>
       if (operand == kNoWire) continue;
       const Kind operand_kind = KindOf(graph[operand].code);
       by_row |= BitsOf(operand_kind) > 1;
-      if (--uses[operand] == 0) free[static_cast<size_t>(operand_kind)].push_back(register_of[operand]);
+      if (--uses[operand] == 0)
+        free[static_cast<size_t>(operand_kind)].push_back(register_of[operand]);
       operand = register_of[operand];
     }
     cycles_a_row_ += by_row ? 0.7 : 0.01;
@@ -178,12 +179,15 @@ void Routine::RunTask(const Table& table, int64_t task, int64_t tasks, Totals& t
   const Planes& live = *table.storage().live;
   const auto stored_rows = static_cast<int64_t>(live.blocks() * kBlockRows);
   const int64_t blocks = BlocksFor(table.capacity());
-  const int64_t end = std::min<int64_t>(blocks * (task + 1) / tasks * kBlockRows,
-                                        (table.capacity() + kChunkRows - 1) / kChunkRows * kChunkRows);
-  Frame frame{.registers = registers.data(), .counts = totals.counts.data(), .sums = totals.sums.data()};
+  const int64_t end =
+      std::min<int64_t>(blocks * (task + 1) / tasks * kBlockRows,
+                        (table.capacity() + kChunkRows - 1) / kChunkRows * kChunkRows);
+  Frame frame{
+      .registers = registers.data(), .counts = totals.counts.data(), .sums = totals.sums.data()};
   for (int64_t row = blocks * task / tasks * kBlockRows; row < end; row += tile_rows_) {
     // Padding reads the stored rows again, and counts none of them.
     frame.first_row = row % stored_rows;
+    frame.next_row = (row + static_cast<int64_t>(tile_rows_)) % stored_rows;
     frame.rows = std::min<size_t>(tile_rows_, end - row);
     frame.live = row < stored_rows ? live.At(row) : ZeroPlane();
     Execute(instructions_.data(), instructions_.size(), frame);
@@ -193,9 +197,12 @@ void Routine::RunTask(const Table& table, int64_t task, int64_t tasks, Totals& t
 }
 
 Totals Routine::Accumulate(const Table& table, size_t counts, size_t sums) const {
-  const auto zeros = [=] { return Totals{std::vector<uint32_t>(counts), std::vector<int64_t>(sums)}; };
+  const auto zeros = [=] {
+    return Totals{std::vector<uint32_t>(counts), std::vector<int64_t>(sums)};
+  };
   // Each further thread needs totals of its own, which must be worth clearing and adding.
-  const int64_t worthwhile = 1 + table.capacity() * std::ssize(instructions_) / (4 * (counts + sums) + 1);
+  const int64_t worthwhile =
+      1 + table.capacity() * std::ssize(instructions_) / (4 * (counts + sums) + 1);
   const int64_t tasks = std::min(Tasks(table), worthwhile);
   std::vector<std::optional<Totals>> parts(Workers());
   parts[0] = zeros();

@@ -137,21 +137,33 @@ void UnpackNarrowKernel(const uint64_t* planes, int width, size_t rows, uint32_t
   UnpackBytes<4>(planes, width, rows, limit, out);
 }
 
+// Four bytes of each of a chunk's codes, from byte `first` on.
+HWY_INLINE void UnpackHalf(const uint64_t* planes, int width, int first, uint32_t* out) {
+  std::array<ChunkBytes, 4> parts;
+  for (int byte = 0; byte < 4; ++byte) UnpackByte(planes, width, first + byte, parts[byte]);
+  const hn::CappedTag<uint8_t, 64> d;
+  for (size_t i = 0; i < kChunkRows; i += hn::Lanes(d)) {
+    const auto part = [&](int byte) HWY_ATTR { return hn::LoadU(d, parts[byte].bytes() + i); };
+    hn::StoreInterleaved4(part(0), part(1), part(2), part(3), d,
+                          reinterpret_cast<uint8_t*>(out + i));
+  }
+}
+
 void UnpackKernel(const uint64_t* planes, int width, size_t rows, uint64_t offset,
                   uint64_t* HWY_RESTRICT out) {
   alignas(64) std::array<uint32_t, kChunkRows> low;
   alignas(64) std::array<uint32_t, kChunkRows> high;
   for (size_t row = 0; row < rows; row += kChunkRows) {
     const uint64_t* chunk = planes + row / 64;
-    UnpackNarrowKernel(chunk, std::min(width, 32), kChunkRows, UINT32_MAX, low.data());
     if (width <= 32) {
+      UnpackNarrowKernel(chunk, width, kChunkRows, UINT32_MAX, low.data());
       for (size_t i = 0; i < kChunkRows; ++i) out[row + i] = offset + low[i];
       continue;
     }
-    UnpackNarrowKernel(chunk + 32 * kPlaneWords, width - 32, kChunkRows, UINT32_MAX, high.data());
-    for (size_t i = 0; i < kChunkRows; ++i) {
+    UnpackHalf(chunk, width, 0, low.data());
+    UnpackHalf(chunk, width, 4, high.data());
+    for (size_t i = 0; i < kChunkRows; ++i)
       out[row + i] = offset + (uint64_t{high[i]} << 32 | low[i]);
-    }
   }
 }
 

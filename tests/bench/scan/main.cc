@@ -146,6 +146,8 @@ std::vector<Work> AllWork() {
   while (wide.size() < 100) wide.push_back(census[wide.size() % census.size()]);
   Sizes doubles(30, 0);
   doubles.push_back(2);
+  Sizes prices = census;
+  prices[10] = 0;
   const auto mean = [](int key) {
     return [key](const Sizes&) {
       const Statistic rows = Count().Where(Column(0) >= 30 && Column(8) == 1).By(Column(key));
@@ -161,6 +163,7 @@ std::vector<Work> AllWork() {
       {"Two-way tables", census, 10'000'000, [](const Sizes& s) { return Pairs(s, {100}); }},
       {"Filtered mean, 9 groups", census, 10'000'000, mean(1)},
       {"Filtered mean, 42 groups", census, 10'000'000, mean(9)},
+      {"Filtered mean of a double, 15 groups", prices, 10'000'000, mean(5)},
       {"Width-3 conjunctions of 100 bits", bits, 1'000'000,
        triples([](std::vector<Expr> x) { return Count().Where(All(std::move(x))); })},
       {"Width-3 parities of 100 bits", bits, 1'000'000,
