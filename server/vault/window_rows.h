@@ -1,12 +1,14 @@
 // Ranks a large column around some nearby quantiles, in one pass and without sorting it all.
 //
 // A sample gives two keys that all but surely enclose the rows that matter. The pass counts the
-// rows outside them and keeps those between. A question about any other row sorts the whole column
-// after all, so the answers are exact whatever the sample was.
+// rows outside them and keeps those between, and the same is then done to those. A question about
+// any other row sorts the whole column after all, so the answers are exact whatever the samples
+// were.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <random>
 #include <vector>
 
 #include "server/vault/key_column.h"
@@ -33,11 +35,15 @@ class WindowRows final : public RankedRows {
   static double Nanoseconds(const KeyColumn& column, const Extent& extent);
 
  private:
-  void ChooseEnds(const Extent& extent, uint64_t seed);
+  std::vector<uint64_t> SampleColumn(int64_t stride);
+  // Moves the ends inwards as far as a sample, with one key for every `stride` rows, shows is safe.
+  void MoveEnds(std::vector<uint64_t> sample, int64_t stride, const Extent& extent);
   void Gather();
+  void Narrow(const Extent& extent);
   SortedRows All() const;
 
   const KeyColumn& column_;
+  std::mt19937_64 jitter_;  // Decides only what is fast, and never an answer.
   uint64_t low_ = 0;
   uint64_t high_ = UINT64_MAX;
   Ties low_ties_;

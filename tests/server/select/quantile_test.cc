@@ -124,7 +124,7 @@ TEST(ValueLineTest, StringsTileTheLineInOrderAndComeBackAsUtf8) {
 
 TEST(WindowRowsTest, AnswersAsSortedRowsDoInsideTheWindowAndOut) {
   std::mt19937_64 generator(1);
-  for (const uint64_t values : {uint64_t{3}, uint64_t{1000}, uint64_t{1} << 62}) {
+  for (const uint64_t values : {uint64_t{3}, uint64_t{12}, uint64_t{1000}, uint64_t{1} << 62}) {
     Cells cells;
     std::vector<uint64_t> keys;
     for (int row = 0; row < 40'000; ++row) {
@@ -141,7 +141,7 @@ TEST(WindowRowsTest, AnswersAsSortedRowsDoInsideTheWindowAndOut) {
     for (const double share : {0.0, 0.34, 1.0}) {
       const WindowRows rows(column, {share * 0.9, share, 50}, 1);
       ASSERT_EQ(rows.size(), keys.size());
-      for (int64_t rank = 0; rank < rows.size(); rank += 97) {
+      for (int64_t rank = 0; rank < rows.size(); rank += 13) {
         ASSERT_EQ(rows.KeyAt(rank), keys[rank]);
         for (const uint64_t key : {keys[rank], keys[rank] + 1}) {
           ASSERT_EQ(rows.TiesOf(key).below, SortedRows(keys).TiesOf(key).below);

@@ -1,0 +1,2 @@
+add_executable(median_bench EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(median_bench PRIVATE privsq_remote)
