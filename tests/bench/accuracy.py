@@ -13,6 +13,7 @@ from harness import command, driver, duration, print_table, timed
 dp.enable_features("contrib")
 
 Record = dict[str, Any]
+Noise = Callable[[int], np.ndarray]
 JOBS = {
     "counts": "1,000 overlapping counts",
     "tables": "Three-way tables of 16 yes/no columns",
@@ -43,7 +44,7 @@ def savings(records: list[Record]) -> None:
     print_table(["Batch", "Price", "Saved", "Runs within τ"], rows)
 
 
-def opendp_noise(record: Record, moved: int) -> Callable[[int], np.ndarray]:
+def opendp_noise(record: Record, moved: int) -> Noise:
     """Draws OpenDP's noise for counts of which a row moves `moved`, at the record's price.
 
     The noise is additive, so the errors on counts of zero are those on any counts.
@@ -80,17 +81,24 @@ def opendp_tables(record: Record, runs: int) -> dict[str, np.ndarray]:
 
 
 def opendp_cdf(record: Record, runs: int) -> dict[str, np.ndarray]:
-    def errors(branching: int, count: int) -> np.ndarray:
+    def errors(branching: int, noise_for: Callable[[int], Noise]) -> np.ndarray:
         tree = dp.t.make_b_ary_tree(INTEGERS, dp.l1_distance(T=int), 1024, branching)
         nodes = len(tree([0] * 1024))
         # OpenDP's own bound in L2 is the number of levels. This gives it the true one, the root.
-        noise = opendp_noise(record, tree.map(1))
+        noise = noise_for(tree.map(1))
         leaves = dp.t.make_consistent_b_ary_tree(branching)
-        return np.array([np.cumsum(leaves(noise(nodes).tolist())[:1024]) for _ in range(count)])
+        return np.array([np.cumsum(leaves(noise(nodes).tolist())[:1024]) for _ in range(4 * runs)])
+
+    def quick_noise(moved: int) -> Noise:
+        """Of the same shape, for choosing the fan-out."""
+        rng = np.random.default_rng(1)
+        draw, scale = (rng.laplace, moved) if record["pure"] else (rng.normal, math.sqrt(moved))
+        return lambda size: draw(0, 1000 * scale, size).astype(int)
 
     choices = {2, 4, 6, 11, 32, dp.t.choose_branching_factor(1024)}
-    best = min(choices, key=lambda b: np.abs(errors(b, max(runs // 4, 5))).max(axis=1).mean())
-    return {f"Consistent tree, fan-out {best}": errors(best, runs)}
+    best = min(choices, key=lambda b: np.abs(errors(b, quick_noise)).max(axis=1).mean())
+    method = f"Consistent tree, fan-out {best}"
+    return {method: errors(best, lambda moved: opendp_noise(record, moved))}
 
 
 def comparison(records: list[Record], runs: int) -> None:
@@ -114,16 +122,16 @@ def planning(rows: int) -> None:
         share = record["planning"] / (record["planning"] + record["running"])
         table.append(
             [
-                f"{record['size']:,} {'counts' if record['job'] == 'counts' else 'prefixes'}",
+                "Counts" if record["job"] == "counts" else "Prefixes",
+                f"{record['size']:,}",
                 budget_name(record),
                 duration(record["planning"]),
                 duration(record["lowering"]),
                 f"{record['planning'] / record['size'] * 1e6:.2g} µs",
                 f"{share:.1%}" if record["running"] else "",
-                f"{record['saving']:.3g}x",
             ]
         )
-    header = ["Batch", "Budget", "Planning", "Of which lowering", "Each", "Of the request", "Saved"]
+    header = ["Batch", "Size", "Budget", "Planning", "Of which lowering", "Each", "Of the request"]
     print_table(header, table)
 
 
@@ -157,9 +165,9 @@ def timing() -> None:
 
 
 def run(quick: bool) -> None:
-    records = measure("errors", 20 if quick else 200)
+    records = measure("errors", 20 if quick else 1000)
     savings(records)
-    comparison(records, 5 if quick else 40)
+    comparison(records, 3 if quick else 40)
     planning(1_000_000 if quick else 10_000_000)
     samplers()
     timing()

@@ -153,13 +153,12 @@ void Planning(int64_t rows) {
         const double planning =
             MedianSeconds(runs, [&] { plan = QueryPlan::Create(dataset, request).value(); });
         const double running =
-            size == 10'000 ? Seconds([&] { RunQuery(*plan, table, random).value(); }) : 0;
-        const Receipt receipt = plan->Quote().receipt;
+            size == 10'000 ? MedianSeconds(3, [&] { RunQuery(*plan, table, random).value(); }) : 0;
+        
         absl::PrintF(R"({"job": "%s", "pure": %d, "size": %d, "lowering": %g, "planning": %g, )"
-                     R"("running": %g, "saving": %g})"
+                     R"("running": %g})"
                      "\n",
-                     job, pure, size, lowering, planning, running,
-                     receipt.independent_cost.real_loss() / receipt.cost.real_loss());
+                     job, pure, size, lowering, planning, running);
       }
     }
   }
