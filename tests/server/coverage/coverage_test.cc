@@ -47,16 +47,17 @@ std::vector<QueryRequest> Requests(const Expr& amount, double tolerance) {
   };
 }
 
-void CheckCoverage(const std::filesystem::path& data, const std::filesystem::path& schema,
+// `kept` has the rows that the server keeps of the file that `flags` name.
+void CheckCoverage(const std::filesystem::path& kept, const std::filesystem::path& schema,
                    std::vector<std::string> flags, bool pure,
                    const std::vector<QueryRequest>& requests) {
   const bool has_header = flags[0] != "--no-header";
-  const Table table = Must(LoadFile({.file = data,
+  const Table table = Must(LoadFile({.file = kept,
                                      .options = {.header = has_header},
                                      .schema = Must(ParseSchema(Must(ReadFile(schema))))}))
                           .table;
-  flags.insert(flags.end(), {"--data", data, "--schema", schema, "--epsilon", pure ? "1000" : "100",
-                             "--delta", pure ? "0" : "1e-9"});
+  flags.insert(flags.end(), {"--schema", schema, "--epsilon", pure ? "1000" : "100", "--delta",
+                             pure ? "0" : "1e-9"});
   const TestServer server(flags);
   const std::unique_ptr<RemoteOracle> oracle = server.Connect();
 
@@ -90,7 +91,8 @@ TEST_P(CoverageTest, Adult) {
   const auto data = SharedData("adult.data");
   const auto schema = SharedData("adult.schema.json");
   if (!data || !schema) GTEST_SKIP() << "adult.data is not in ../shared/data";
-  CheckCoverage(*data, *schema, {"--no-header"}, GetParam(), Requests(Col("hours-per-week"), 0.01));
+  CheckCoverage(*data, *schema, {"--no-header", "--data", *data}, GetParam(),
+                Requests(Col("hours-per-week"), 0.01));
 }
 
 TEST_P(CoverageTest, PumsWithFourRowsAPerson) {
@@ -98,14 +100,15 @@ TEST_P(CoverageTest, PumsWithFourRowsAPerson) {
   if (!data) GTEST_SKIP() << "pums-persons.csv is not in ../shared/data";
   const TempDir files;
   Must(WriteFile(files / "schema.json", kPumsSchema));
-  // Some rows name no person, in the last column.
+  // The server leaves out rows that name no person, in the last column.
   std::string people;
   for (const absl::string_view line : absl::StrSplit(Must(ReadFile(*data)), '\n')) {
     if (!line.empty() && line.back() != ',') absl::StrAppend(&people, line, "\n");
   }
   Must(WriteFile(files / "people.csv", people));
-  CheckCoverage(files / "people.csv", files / "schema.json", {"--person", "pid", "--max-rows", "4"},
-                GetParam(), Requests(Col("income") / 1000, 0.1));
+  CheckCoverage(files / "people.csv", files / "schema.json",
+                {"--data", *data, "--person", "pid", "--max-rows", "4"}, GetParam(),
+                Requests(Col("income") / 1000, 0.1));
 }
 
 INSTANTIATE_TEST_SUITE_P(Budgets, CoverageTest, ::testing::Bool(),
