@@ -48,6 +48,8 @@ struct Directory {
   std::filesystem::path server_lock() const { return root / "server.lock"; }
   // Where the server listens, or last did.
   std::filesystem::path address() const { return root / "address"; }
+  // The running server's console, with its secret.
+  std::filesystem::path console() const { return root / "console.url"; }
   // Present until init has finished.
   std::filesystem::path unfinished() const { return root / "unfinished"; }
 

@@ -1,6 +1,6 @@
 privsq_library(commands
   PUBLIC privsq_rpc privsq_draft CLI11::CLI11
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE privsq_console absl::synchronization nlohmann_json::nlohmann_json)
 
 add_executable(privsqd main.cc)
 target_link_libraries(privsqd PRIVATE privsq_commands)

@@ -3,7 +3,10 @@
 #include <csignal>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/synchronization/mutex.h"
 #include "common/model/files.h"
+#include "server/console/console.h"
+#include "server/console/metrics.h"
 #include "server/curator/authority.h"
 #include "server/curator/log.h"
 #include "server/main/access.h"
@@ -27,6 +30,8 @@ void PrepareProcess() {
   const sigset_t signals = StopSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  // Debian builds Abseil to look for deadlocks at each of gRPC's locks.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   const rlimit no_core{};  // A core file would hold the rows.
   setrlimit(RLIMIT_CORE, &no_core);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -73,18 +78,32 @@ absl::Status ServeCommand(const Directory& directory, const ServeFlags& flags) {
   const absl::Cleanup flush = FlushLog;
 
   PRIVSQ_ASSIGN_OR_RETURN(Curator* const curator, office->StartServing(flags.curator));
-  PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<RpcServer> server,
+  PRIVSQ_ASSIGN_OR_RETURN(std::unique_ptr<RpcServer> server,
                           RpcServer::Start(*office, *curator, flags.rpc));
   PRIVSQ_RETURN_IF_ERROR(
       WriteFile(directory.address(), server->address() + "\n", Readers::kOwnerOnly));
+  std::string news = absl::StrCat("listening on ", server->address(), "\n");
+  Console console;
+  if (flags.console != "off") {
+    PRIVSQ_ASSIGN_OR_RETURN(console, StartConsole(flags.console, *office, *curator));
+    absl::StrAppend(&news, "console at ", console.url, "\n");
+  }
+  PRIVSQ_RETURN_IF_ERROR(WriteFile(directory.console(), console.url + "\n", Readers::kOwnerOnly));
+  std::unique_ptr<HttpServer> metrics;
+  if (!flags.metrics.empty()) {
+    PRIVSQ_ASSIGN_OR_RETURN(metrics, StartMetrics(flags.metrics, office->ledger(), *curator));
+    absl::StrAppend(&news, "metrics at http://", metrics->address(), "/metrics\n");
+  }
+
   Log(Level::kInfo, "started", {{"address", server->address()}});
   if (const absl::Status health = curator->Health(); !health.ok())
     Log(Level::kWarning, "sealed", {{"why", health.message()}});
-  Say(absl::StrCat("listening on ", server->address(), "\n"));
+  Say(news);
 
   const absl::Status outcome = Watch(*office, *curator, *server);
   Log(outcome.ok() ? Level::kInfo : Level::kError, "stopping",
       {{"why", outcome.ok() ? "a signal" : outcome.message()}});
+  server.reset();  // Analysts are turned away first.
   return outcome;
 }
 
