@@ -126,8 +126,8 @@ absl::StatusOr<std::vector<Quoted>> QuoteAll(ExtendedOracle& oracle,
   return quotes;
 }
 
-std::string DescribeNeeds(const std::vector<Quoted>& quotes, const Goal& goal,
-                          const Dataset& dataset) {
+std::vector<std::string> DescribeNeeds(const std::vector<Quoted>& quotes, const Goal& goal,
+                                       const Dataset& dataset) {
   const auto each = [&](const auto& describe) {
     return absl::StrJoin(quotes, ", ", [&](std::string* out, const Quoted& quoted) {
       absl::StrAppend(out, quoted.method->name, " ", describe(quoted));
@@ -145,13 +145,13 @@ std::string DescribeNeeds(const std::vector<Quoted>& quotes, const Goal& goal,
     return share < 1 ? Percent(share) : "nothing";
   };
   if (goal.alpha) {
-    return absl::StrFormat("An excess error of %s from %.0f labelled rows costs: %s.",
-                           Percent(*goal.alpha), goal.rows, each(price));
+    return {absl::StrFormat("An excess error of %s from %.0f labelled rows costs: %s.",
+                            Percent(*goal.alpha), goal.rows, each(price))};
   }
-  return absl::StrFormat(
-      "Labelled rows needed for an excess error of %s at this budget: %s. Promised on the table's "
-      "%.0f or more rows: %s.",
-      Percent(kUsualAlpha), each(rows), std::max(goal.rows, 0.0), each(error));
+  return {absl::StrFormat("%s for an excess error of %s at this budget: %s.", kRowsNeeded,
+                          Percent(kUsualAlpha), each(rows)),
+          absl::StrFormat("Promised on the table's %.0f or more rows: %s.",
+                          std::max(goal.rows, 0.0), each(error))};
 }
 
 std::string DescribePromise(const Quoted& quoted, const LearnRequest& request, double error) {
@@ -197,9 +197,9 @@ absl::StatusOr<LearnResult> LearnByBestMethod(Oracle& oracle, const LearnRequest
   PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Quoted> quotes, QuoteAll(*extended, methods, goal));
   const Quoted& best = quotes[0];
   const double error = best.promise.ErrorAt(goal.rows);
-  const std::string needs = DescribeNeeds(quotes, goal, dataset);
+  const std::vector<std::string> needs = DescribeNeeds(quotes, goal, dataset);
   notes.push_back(absl::StrCat("Method: ", best.method->name, " (", best.method->title, ")."));
-  notes.push_back(needs);
+  notes.insert(notes.end(), needs.begin(), needs.end());
   model.guarantee = DescribePromise(best, request, error);
   if (request.quote_only) {
     notes.push_back(model.guarantee);
@@ -208,9 +208,9 @@ absl::StatusOr<LearnResult> LearnByBestMethod(Oracle& oracle, const LearnRequest
   // An exact cost is a share of a larger run, such as a view, which is paid for already.
   const bool insisted = !request.method.empty() || request.spend.kind == Spend::Kind::kCost;
   if (!(error < 0.5) && !goal.alpha && !insisted) {
-    return BadInput("this run could promise no more than a guess, so nothing was spent. ", needs,
-                    " Raise the budget, or name the method (", best.method->name,
-                    ") to run it anyway");
+    return BadInput("this run could promise no more than a guess, so nothing was spent. ",
+                    absl::StrJoin(needs, " "), " Raise the budget, or name the method (",
+                    best.method->name, ") to run it anyway");
   }
 
   PRIVSQ_RETURN_IF_ERROR(Report(request.progress, 0, best.method->title));

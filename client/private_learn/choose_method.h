@@ -11,6 +11,8 @@ namespace privsq {
 
 // The excess error that quotes speak of, unless the request names one.
 inline constexpr double kUsualAlpha = 0.05;
+// How the note that lists them starts.
+inline constexpr char kRowsNeeded[] = "Labelled rows needed";
 
 // `model` comes from StartModel, and `notes` holds any so far.
 absl::StatusOr<LearnResult> LearnByBestMethod(Oracle& oracle, const LearnRequest& request,

@@ -28,12 +28,13 @@ Method ImproperPoint(const std::string& column, const Examples& examples) {
 
 Method StablePoint(const std::string& column, const Examples& examples) {
   const auto run = [=](ExtendedOracle& oracle, const Attempt& attempt) -> absl::StatusOr<Learned> {
-    PRIVSQ_ASSIGN_OR_RETURN(const FrequentReply reply,
-                            oracle.Frequent({.column = column,
-                                             .filter = examples.filter && examples.label,
-                                             .mode = FrequentRequest::Mode::kWinner,
-                                             .spend = attempt.spend,
-                                             .options = attempt.options()}));
+    PRIVSQ_ASSIGN_OR_RETURN(
+        const FrequentReply reply,
+        oracle.Frequent({.column = column,
+                         .filter = examples.Votes().Where(examples.label).filter,
+                         .mode = FrequentRequest::Mode::kWinner,
+                         .spend = attempt.spend,
+                         .options = attempt.options()}));
     Learned learned{{reply.receipt.cost, reply.receipt.remaining, reply.threshold + reply.margin}};
     if (!reply.values.empty()) learned.rule = Col(column) == reply.values[0];
     return learned;

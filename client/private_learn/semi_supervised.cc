@@ -26,7 +26,8 @@ absl::StatusOr<RelabelledView> ViewFor(const Schema& schema, const LearnRequest&
   const UsableColumns usable = thresholds && request.features.empty() ? UsableColumns::kOrdered
                                : thresholds || points                 ? UsableColumns::kAny
                                                                       : UsableColumns::kBounded;
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> columns, ChooseFeatures(schema, request, notes, usable));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> columns,
+                          ChooseFeatures(schema, request, notes, usable));
   RelabelledView view{.concepts = Concepts::kStumps,
                       .label = If(request.filter, request.label, Value()),
                       .label_column = "relabelled"};
@@ -91,10 +92,12 @@ absl::StatusOr<LearnResult> LearnSemiSupervised(Oracle& oracle, const LearnReque
   const Dataset dataset = oracle.dataset();
   if (oracle.extended() == nullptr) return BadInput("a relabelled view needs a curator's server");
   if (request.alpha || !request.spend.is_budget()) {
-    return BadInput("semi-supervised learning is paid in full at the start; give an epsilon or a rho");
+    return BadInput(
+        "semi-supervised learning is paid in full at the start; give an epsilon or a rho");
   }
   if (request.method == "stable" || request.method == "prefix") {
-    return BadInput("the ", request.method, " method needs a delta, and a relabelled view has none");
+    return BadInput("the ", request.method,
+                    " method needs a delta, and a relabelled view has none");
   }
   PRIVSQ_RETURN_IF_ERROR(StartModel(dataset, request).status());
   std::vector<std::string> notes;
@@ -118,10 +121,12 @@ absl::StatusOr<LearnResult> LearnSemiSupervised(Oracle& oracle, const LearnReque
                    .WithConfidence(request.spend.confidence);
   PRIVSQ_ASSIGN_OR_RETURN(const LearnResult rehearsal, learn(oracle, base));
   if (request.quote_only) {
-    notes.push_back(absl::StrFormat(
-        "The sample will have about %.0f rows, all labelled. Its learner's needs are close to these:",
-        std::max(dataset.size.rows, 0.0) * quote.sampling_rate));
-    notes.insert(notes.end(), rehearsal.notes.begin(), rehearsal.notes.end());
+    notes.push_back(absl::StrFormat("The sample will have about %.0f rows, all labelled.",
+                                    std::max(dataset.size.rows, 0.0) * quote.sampling_rate));
+    // The rehearsal's other notes rest on the whole table's size.
+    for (const std::string& note : rehearsal.notes) {
+      if (note.starts_with(kRowsNeeded)) notes.push_back(absl::StrCat("In the sample: ", note));
+    }
     return LearnResult{std::nullopt, quote.receipt.cost, quote.receipt.remaining, std::move(notes)};
   }
 

@@ -158,7 +158,10 @@ TEST(PrivateLearnTest, PublicPointsOrAViewLearnFromLabelsThatAreTooFewAlone) {
     LearnRequest request = Asking(learner, point ? "proper" : "exponential");
     EXPECT_GT(error(request), 0.25);
     request.spend = Spend::Epsilon(1.5);
-    request.semi_supervised = true;
+    request.semi_supervised = request.quote_only = true;
+    EXPECT_THAT(Must(Dispatch(oracle, request)).notes,
+                Contains(HasSubstr("In the sample: Labelled rows")));
+    request.quote_only = false;
     EXPECT_LT(error(request), 0.1);
     request = Asking(learner);
     request.public_points = make(500, 1);
