@@ -1,0 +1,1 @@
+privsq_test(stats privsq_sql privsq_oracle privsq_test_server)
