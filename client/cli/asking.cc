@@ -31,6 +31,7 @@ void AskingCommand::DeclareShared(Flags& flags) {
   flags.Add("--population", &options_.population, "Widen the intervals to cover sampling error too");
   
   session_.Declare(flags);
+  session_.DeclareRelease(flags);
   flags.Add("--csv", &csv_, "Print CSV");
 }
 

@@ -3,6 +3,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "client/catalog/saved_release.h"
+#include "client/release/release_oracle.h"
 #include "client/remote/remote_oracle.h"
 #include "client/sql/sql.h"
 #include "client/stats/text.h"
@@ -46,7 +48,16 @@ void Session::Declare(Flags& flags) {
   flags.Add("--json", &json_, "Print JSON");
 }
 
+void Session::DeclareRelease(Flags& flags) {
+  flags.Add("--release", &release_path_, "Use a saved release instead of a curator, for free").Placeholder("FILE");
+}
+
 absl::Status Session::Connect(const std::string& usual_dataset) {
+  if (from_release()) {
+    PRIVSQ_ASSIGN_OR_RETURN(std::shared_ptr<const Release> release, LoadRelease(release_path_));
+    release_ = std::make_unique<ReleaseOracle>(std::move(release));
+    return absl::OkStatus();
+  }
   if (profile_.empty()) {
     return BadInput("there is no profile; give --profile FILE or set PRIVSQ_PROFILE. The curator makes one with `privsqd grant`");
   }

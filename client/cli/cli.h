@@ -50,6 +50,7 @@ class Session {
   ~Session();
 
   void Declare(Flags& flags);
+  void DeclareRelease(Flags& flags);  // For the commands that also take --release.
   bool json() const { return json_; }
   // Whether oracle() is a saved release, which answers for free and has no remote().
   bool from_release() const { return !release_path_.empty(); }

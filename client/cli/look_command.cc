@@ -43,7 +43,8 @@ std::string ValuesText(const Field& field, bool all) {
 class SchemaCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Add("--all", &all_, "Show long lists of values in full");
-    session_.Declare(flags);
+ session_.Declare(flags);
+  session_.DeclareRelease(flags);
   }
 
   absl::Status Run() override {
@@ -57,14 +58,14 @@ class SchemaCommand final : public Command {
       report["rows"] = {{"value", rows}, {"low", rows - error}, {"high", rows + error}};
       report["max_rows"] = dataset.max_rows;
       report["data_version"] = dataset.version;
-      report["guarantee"] = {{"epsilon", dataset.guarantee.epsilon}, {"delta", dataset.guarantee.delta}};
+      if (!session_.from_release()) report["guarantee"] = {{"epsilon", dataset.guarantee.epsilon}, {"delta", dataset.guarantee.delta}};
       PrintJson(report);
       return absl::OkStatus();
     }
     PrintLine(absl::StrFormat("%s: about %.0f rows (give or take %.0f)%s; %s\n", dataset.name,
                               std::max(rows, 0.0), error,
                               dataset.max_rows > 1 ? absl::StrCat(", at most ", dataset.max_rows, " a person") : "",
-                              GuaranteeText(dataset.guarantee)));
+                              session_.from_release() ? "free to use" : GuaranteeText(dataset.guarantee)));
     TextTable table;
     for (const char* heading : {"column", "type", "missing", "values"}) table.AddColumn(heading);
     for (const Field& field : dataset.schema.fields) {

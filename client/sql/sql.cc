@@ -60,14 +60,13 @@ absl::StatusOr<SqlBatch> SqlBatch::Parse(absl::string_view text) {
 
 std::string SqlBatch::table() const { return parsed_->selects[0].table; }
 
-absl::StatusOr<Results> SqlBatch::Run(Oracle& oracle, const AskOptions& options) const {
+absl::StatusOr<Results> SqlBatch::Run(Oracle& oracle, const AskOptions& options, bool any_table) const {
   const Dataset& dataset = oracle.dataset();
   std::optional<Program> program;
   std::vector<sql::Statement> statements;
   std::vector<Summary> summaries;
   for (const sql::Select& select : parsed_->selects) {
-    // A public table or a release stands in for a dataset of any name.
-    if (!select.table.empty() && !IsExact(oracle) && !NamesDataset(select.table, dataset.name)) {
+    if (!select.table.empty() && !any_table && !IsExact(oracle) && !NamesDataset(select.table, dataset.name)) {
       return parsed_->source.Error(select.table_at, "the dataset is ", Quoted(dataset.name),
                                    ", not ", Quoted(select.table));
     }

@@ -129,7 +129,7 @@ absl::StatusOr<Grouping> ListedGrouping(const Schema& schema, const Expr& source
 
 absl::StatusOr<Grouping> MakeGrouping(const Schema& schema, const GroupBy& by, const Expr& filter,
                                       int stand_ins) {
-  if (!by.edges.empty()) return Plain(schema, Key::Bins(by.value, by.edges));
+  if (by.value.node().op >= Op::kLevels) return Plain(schema, Key(by.value));
   const Field* field = FieldOf(schema, by.value);
   if (field != nullptr && field->open()) return OpenGrouping(schema, *field, filter, stand_ins);
   PRIVSQ_ASSIGN_OR_RETURN(const ExprType type, TypeOf(schema, by.value));

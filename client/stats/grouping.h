@@ -13,8 +13,7 @@ namespace privsq {
 
 struct GroupBy {
   std::string name;
-  Expr value = 0;
-  std::vector<Value> edges;  // If there are any, the groups are the bins between them.
+  Expr value = 0;  // For bins, the expr() of a Key::Bins.
 };
 
 struct Grouping {

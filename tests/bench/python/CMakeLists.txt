@@ -1,0 +1,2 @@
+add_executable(python_driver EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(python_driver PRIVATE privsq_catalog privsq_sql privsq_remote)
