@@ -36,6 +36,9 @@ bool Holds(const Slot& slot) { return AsNumber(slot.value) == 1; }
 double Number(const Slot& slot) { return AsNumber(slot.value).value_or(0); }
 Type TypeOfSlot(const Slot& slot) { return TypeOf(slot.value).value_or(Type::kNumber); }
 
+// Where noise decides whether a value is missing, its interval has no ends.
+bool MayBeMissing(const Slot& slot) { return std::isinf(slot.interval.low) && std::isinf(slot.interval.high); }
+
 // Missing because `cause` is. If noise decided that, the true value could be anything.
 Slot MissingLike(const Slot& cause) { return Certain(cause) ? Exactly(Missing{}) : Slot{}; }
 
@@ -129,7 +132,7 @@ Slot Combine(Op op, const Slot& a, const Slot& b) {
   }
   switch (op) {
     case Op::kCoalesce:
-      return std::isinf(a.interval.high) ? Slot{a.value, Hull(a.interval, b.interval)} : a;
+      return a;  // If it may be missing, its interval already holds everything.
     case Op::kAnd:
     case Op::kOr:
     case Op::kLeast:
@@ -155,14 +158,14 @@ Slot Apply(const ExprNode& node, const std::vector<int>& args, const std::vector
   const Slot& first = slots[args[0]];
   switch (node.op) {
     case Op::kIsMissing:
-      return Exactly(IsMissing(first.value));
+      if (MayBeMissing(first)) return {IsMissing(first.value), {0, 1}};
+ return Exactly(IsMissing(first.value));
     case Op::kIf: {
       const Slot& taken = slots[args[Holds(first) ? 1 : 2]];
       const Slot& other = slots[args[Holds(first) ? 2 : 1]];
       if (Certain(first)) return taken;
-      if (IsMissing(taken.value)) return {};
-      return IsMissing(other.value) ? taken
-                                    : Slot{taken.value, Hull(taken.interval, other.interval)};
+      if (IsMissing(taken.value) || IsMissing(other.value)) return {taken.value};
+ return {taken.value, Hull(taken.interval, other.interval)};
     }
     case Op::kNot:
     case Op::kIn:

@@ -87,7 +87,7 @@ def overhead(privsq, server, quick):
 
 
 def smartnoise(frame):
-    """On an SQLite table in memory, loaded beforehand. Its pandas reader would load one each time."""
+    """On an SQLite table in memory that is loaded beforehand, which is not timed."""
     database = sqlite3.connect(":memory:")
     database.execute("CREATE TABLE census (job TEXT, sex TEXT, race TEXT, hours INTEGER)")
     database.executemany("INSERT INTO census VALUES (?, ?, ?, ?)", frame.iter_rows())

@@ -141,7 +141,8 @@ def local(
     if stored and any(flags[key] not in (None, facts[key]) for key in ("epsilon", "delta")):
         oracle.close()
         raise BadRequest(
-            f"{home} has a lifetime budget of epsilon {facts['epsilon']:g} and delta {facts['delta']:g}, which cannot change"
+            f"{home} has a lifetime budget of epsilon {facts['epsilon']:g} "
+            f"and delta {facts['delta']:g}, which cannot change"
         )
     if stored and frame is not None:
         message = f"serving the rows stored in {home}, not these; `privsqd reload` replaces them"

@@ -1,7 +1,6 @@
 """What every estimator shares. The conventions are scikit-learn's, but `fit` takes an oracle."""
 
 import dataclasses
-import html
 import json
 import os
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from . import _core, _frames, _plots, _progress
 from ._core import Allowance, Expr
 from .errors import BadRequest
 from .oracle import Oracle, Term, rows_where
+from .results import note_html
 from .spending import Receipt, Spending, receipt_of, spend_of
 
 if TYPE_CHECKING:
@@ -246,5 +246,4 @@ class Estimator:
             lines += [f"Label: {self._summary['label']}", self.rule_, self.guarantee_]
             lines += [repr(self.receipt_)] if "receipt_" in vars(self) else []
             table = self.coefficients_.to_html() if len(self.coefficients_) else ""
-        text = html.escape("\n".join(filter(None, lines)))
-        return f"<pre style='white-space: pre-wrap'>{text}</pre>{table}"
+        return note_html("\n".join(filter(None, lines))) + table

@@ -64,7 +64,7 @@ class LinearRegression(Estimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class RuleClassifier(Classifier):
-    """Learns `rule_`. Instead of a price, `alpha` asks for an error that close to the best rule's."""
+    """Learns `rule_`. Instead of a price, `alpha` asks for an error that near the best."""
 
     alpha: float | None = None
     method: str | None = None

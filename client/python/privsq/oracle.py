@@ -204,7 +204,8 @@ class Oracle:
             if self._free
             else f"epsilon {facts['epsilon']:g}, delta {facts['delta']:g}"
         )
-        return f"<{type(self).__name__} {facts['name']!r}: about {max(facts['rows'], 0):,.0f} rows; {terms}>"
+        rows = max(facts["rows"], 0)
+        return f"<{type(self).__name__} {facts['name']!r}: about {rows:,.0f} rows; {terms}>"
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.columns.to_html(na_rep='')}"

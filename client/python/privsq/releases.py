@@ -1,6 +1,5 @@
 """Synthetic data: pay once, and then sample or query as much as you like."""
 
-import html
 import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +11,7 @@ import pandas as pd
 from . import _core, _frames, _progress
 from .estimator import Learner, adapted
 from .oracle import Oracle
+from .results import note_html
 from .spending import Receipt, receipt_of, spend_of
 
 if TYPE_CHECKING:
@@ -51,11 +51,12 @@ class Release:
         return _from_text, (self._handle.text(), self.receipt)
 
     def __repr__(self) -> str:
-        head = f"<Release of {len(self.oracle.columns)} columns, about {self._handle.size():,.0f} rows>"
+        rows = self._handle.size()
+        head = f"<Release of {len(self.oracle.columns)} columns, about {rows:,.0f} rows>"
         return head if self.receipt is None else f"{head}\n{self.receipt!r}"
 
     def _repr_html_(self) -> str:
-        return f"<pre style='white-space: pre-wrap'>{html.escape(repr(self))}</pre>{self.sample(5).to_html()}"
+        return note_html(repr(self)) + str(self.sample(5).to_html())
 
 
 def _from_text(text: str, receipt: Receipt | None) -> Release:
@@ -115,7 +116,7 @@ def release(
 
     It is accurate on all `way`-way tables (3 unless given) of `columns`, or those of them that hold
     `target`, or else on `tables`. `method` is "adaptive", "mw", "mwem" or "from-learner", which can
-    run your own `learner`. A run that was interrupted resumes under the same `run_id`, and pays once.
+    run your own `learner`. An interrupted run resumes under the same `run_id`, and pays once.
     """
     with _progress.reporting(progress) as report:
         return Release(*_run(oracle, options, False, report))

@@ -14,6 +14,10 @@ def _ends(name: str) -> list[str]:
     return ["low", "high"] if name == "value" else [f"{name}_low", f"{name}_high"]
 
 
+def note_html(text: str) -> str:
+    return f"<p style='white-space: pre-wrap; font-size: small'>{html.escape(text)}</p>"
+
+
 class _Plot(pd.plotting.PlotAccessor):  # type: ignore[misc]
     def __call__(self, *args: Any, **options: Any) -> Any:
         """Draws column `y`, or the first, with its intervals. With `kind` or `x` it is pandas'."""
@@ -52,9 +56,7 @@ class Result(pd.DataFrame):  # type: ignore[misc]
         table: str | None = super()._repr_html_()
         if table is None or self.receipt is None:
             return table
-        return (
-            f"{table}<small style='white-space: pre-line'>{html.escape(repr(self.receipt))}</small>"
-        )
+        return table + note_html(repr(self.receipt))
 
 
 class Batch(Sequence[Result]):
@@ -101,4 +103,4 @@ class Batch(Sequence[Result]):
     def _repr_html_(self) -> str:
         more = f"... and {len(self) - 5} more tables\n" if len(self) > 5 else ""
         tables = "".join(table.to_html(max_rows=100, na_rep="") for table in self[:5])
-        return f"{tables}<small style='white-space: pre-line'>{more}{html.escape(repr(self.receipt))}</small>"
+        return tables + note_html(more + repr(self.receipt))
