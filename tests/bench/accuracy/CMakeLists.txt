@@ -1,3 +1,3 @@
 add_executable(accuracy_driver EXCLUDE_FROM_ALL main.cc)
-target_link_libraries(accuracy_driver PRIVATE privsq_vault privsq_scan)
+target_link_libraries(accuracy_driver PRIVATE privsq_vault privsq_scan privsq_wire)
 target_precompile_headers(accuracy_driver REUSE_FROM privsq_headers)

@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/scan/scan.h"
+#include "common/wire/wire.h"
 #include "server/noise/allowance.h"
 #include "server/noise/samplers.h"
 #include "server/vault/query_mechanism.h"
@@ -145,7 +146,10 @@ void Planning(int64_t rows) {
     for (const int size : {1, 1000, 10'000, 200'000}) {
       for (const auto& [job, batch] :
            {std::pair("counts", counts(size)), {"cdf", Prefixes(14, size)}}) {
-        const QueryRequest request = {batch, Spend::Tolerance(0.001)};
+        // As the server gets it: on the wire, equal sub-expressions become one.
+        v1::QueryRequest sent;
+        ToProto(QueryRequest{batch, Spend::Tolerance(0.001)}, &sent);
+        const QueryRequest request = FromProto(sent).value();
         std::optional<QueryPlan> plan;
         const int runs = size == 1 ? 1001 : size <= 10'000 ? 5 : 1;
         const double lowering = MedianSeconds(
@@ -154,7 +158,7 @@ void Planning(int64_t rows) {
             MedianSeconds(runs, [&] { plan = QueryPlan::Create(dataset, request).value(); });
         const double running =
             size == 10'000 ? MedianSeconds(3, [&] { RunQuery(*plan, table, random).value(); }) : 0;
-        
+
         absl::PrintF(R"({"job": "%s", "pure": %d, "size": %d, "lowering": %g, "planning": %g, )"
                      R"("running": %g})"
                      "\n",
