@@ -1,0 +1,1 @@
+privsq_test(catalog privsq_catalog privsq_load privsq_test_server)
