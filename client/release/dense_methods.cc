@@ -19,7 +19,6 @@ namespace {
 constexpr size_t kMostTables = 100'000;
 // Every round of `from-learner` sends its class twice.
 constexpr double kLargestClass = 50'000;
-constexpr double kUselessError = 0.5;
 
 absl::StatusOr<std::vector<int>> ColumnsToRelease(const Schema& schema,
                                                   const ReleaseRequest& request,
@@ -187,9 +186,10 @@ absl::StatusOr<ReleaseResult> ReleaseByWeights(Oracle& oracle, const ReleaseRequ
                                                    : "cell of the workload's tables",
                         RoundedUp(released.error)));
   }
-  if (IsTooSmall(dataset, aim) || (!request.quote_only && released.error >= kUselessError)) {
-    result.notes.push_back(
-        "The table is too small for this budget to be of use: the release is mostly noise.");
+  if (IsTooSmall(dataset, aim)) {
+    result.notes.emplace_back("The table is too small for this budget to be of use: the release is mostly noise.");
+  } else if (!request.quote_only && released.error >= 1) {
+    result.notes.emplace_back("The table is too small for this budget to promise anything about the release's error.");
   }
   return result;
 }
