@@ -75,6 +75,7 @@ class EvaluateCommand final : public Command {
     spend_.Declare(flags);
     flags.Add("--fresh", &fresh_, "Pay for new noise, even if this was asked before");
     session_.Declare(flags);
+    session_.DeclareRelease(flags);
   }
 
   absl::Status Run() override {

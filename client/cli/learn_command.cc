@@ -43,6 +43,7 @@ class LearnCommand final : public Command {
         .Add("--public-points", &public_points_, "Public, unlabelled rows, for point and threshold")
         .Placeholder("FILE");
     session_.Declare(flags);
+    session_.DeclareRelease(flags);
   }
 
   absl::Status Run() override {
@@ -101,7 +102,8 @@ class LearnCommand final : public Command {
       return PrintJson(report);
     }
     if (result.model) PrintModel(*result.model, /*in_full=*/false);
-    PrintNotes(result.notes);
+    // A quote's notes, such as the rows that a method needs, are part of its answer.
+    for (const std::string& note : result.notes) (spend_.quote ? PrintLine : PrintNote)(note);
     if (result.model && out_.empty())
       PrintNote("The model was not saved: --out names a file for it.");
     session_.PrintCharge(charge);

@@ -14,6 +14,7 @@ absl::string_view Objection(const Field& field, UsableColumns usable) {
   if (usable == UsableColumns::kBounded && !field.bounded()) {
     return field.open() ? "the schema lists no values" : "the schema gives no bounds";
   }
+  if (usable == UsableColumns::kOrdered && field.open()) return "free text is used only when named";
   return usable == UsableColumns::kOrdered && !field.ordered() ? "its values have no order" : "";
 }
 
