@@ -28,7 +28,8 @@ COLUMNS = [*INTEGERS, *CATEGORIES]
 
 THREE_TESTS = "age >= 40 AND sex = 'v1' AND hours > 35"
 ONE_COUNT = f"SELECT COUNT(*) FROM census WHERE {THREE_TESTS}"
-MEAN = "SELECT job, AVG(hours) FROM census WHERE age >= 30 AND sex = 'v1' GROUP BY job"
+SMALL_COUNT = "SELECT COUNT(*) FROM census WHERE sex = 'v1'"
+MEAN = "SELECT {0}, AVG(hours) FROM census WHERE age >= 30 AND sex = 'v1' GROUP BY {0}"
 
 
 def labels(name: str) -> list[str]:
@@ -112,7 +113,8 @@ def compare(server: harness.Server, database: duckdb.DuckDBPyConnection, quick: 
         ("One count with three predicates", 4, [ONE_COUNT], None),
         ("1,000 such counts in a batch", 100, counts, (f"SELECT {shared_counts} FROM census", 10)),
         ("All 105 two-way tables", 8, tables, (shared_tables, 7)),
-        ("A filtered mean by group", 3, [MEAN], None),
+        ("A filtered mean by 15 groups", 3, [MEAN.format("job")], None),
+        ("A filtered mean by 42 groups", 3, [MEAN.format("country")], None),
     ]
 
     def duck(statements: list[str]) -> list[list[tuple]]:
@@ -135,11 +137,12 @@ def compare(server: harness.Server, database: duckdb.DuckDBPyConnection, quick: 
     harness.print_table(["Work", "privsq", "DuckDB", "Ratio", "Target"], lines)
 
 
-def rates(server: harness.Server, rows: int, quick: bool) -> list[str]:
+def rates(server: harness.Server, rows: int, sql: str, quick: bool) -> list[str]:
     driver = harness.driver("query_driver")
-    output = harness.command(driver, server.profile, "rate", 0.5 if quick else 2, input=ONE_COUNT)
+    output = harness.command(driver, server.profile, "rate", 0.3 if quick else 1.5, input=sql)
     empty, queries = map(float, output.split())
-    return [f"{rows:,}", f"{queries:,.0f}", f"{empty:,.0f}", f"{queries / empty:.2f}", "0.25"]
+    figures = [f"{queries:,.0f}", f"{empty:,.0f}", f"{queries / empty:.2f}", "0.25"]
+    return [f"{rows:,}", str(sql.count(" AND ") + 1), *figures]
 
 
 def print_memory(server: harness.Server, rows: int) -> None:
@@ -159,9 +162,9 @@ def run(quick: bool) -> None:
     path = generate(rows)
     with serve(path) as server:
         compare(server, load_duckdb(path), quick)
-        large = rates(server, rows, quick)
+        large = [rates(server, rows, sql, quick) for sql in (SMALL_COUNT, ONE_COUNT)]
         print_memory(server, rows)
     with serve(generate(few_rows)) as server:
-        small = rates(server, few_rows, quick)
-    header = ["Rows", "Counts a second, 16 clients", "Empty calls a second", "Ratio", "Target"]
-    harness.print_table(header, [small, large])
+        small = rates(server, few_rows, ONE_COUNT, quick)
+    header = ["Rows", "Predicates", "Counts a second", "Empty calls a second", "Ratio", "Target"]
+    harness.print_table(header, [small, *large])
