@@ -91,7 +91,9 @@ class Grouper {
         if (added) equals.emplace_back();
         equals[entry->second].push_back(tally);
       }
-      for (const Indexes& same : equals) { AddCube(measure, same, [&](NodeId key) { return AxisOf({key}); }); }
+      for (const Indexes& same : equals) {
+        AddCube(measure, same, [&](NodeId key) { return AxisOf({key}); });
+      }
     }
   }
 

@@ -52,7 +52,8 @@ Binning BinningOf(const Node& node, const Column& column) {
 
 Binning Refine(std::span<const Binning* const> keys) {
   std::vector<uint64_t> starts;
-  for (const Binning* key : keys) starts.insert(starts.end(), key->starts.begin(), key->starts.end());
+  for (const Binning* key : keys)
+    starts.insert(starts.end(), key->starts.begin(), key->starts.end());
   if (keys.size() > 1) {
     std::ranges::sort(starts);
     starts.erase(std::unique(starts.begin(), starts.end()), starts.end());

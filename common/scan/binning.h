@@ -30,7 +30,9 @@ struct Binning {
   }
 };
 
-constexpr bool IsBinning(Step step) { return step == Step::kColumnLevel || step == Step::kColumnBin; }
+constexpr bool IsBinning(Step step) {
+  return step == Step::kColumnLevel || step == Step::kColumnBin;
+}
 
 // Of a node for which IsBinning holds. A kMember node gives group 1 where it holds, else 0.
 Binning BinningOf(const Node& node, const Column& column);

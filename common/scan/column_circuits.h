@@ -24,7 +24,8 @@ class ColumnCircuits {
 
   // Indexes.
   Wire Groups(const Binning& binning);
-  // The entry of `map` for the cell's place in `texts`; then come one for others and one for missing.
+  // The entry of `map` for the cell's place in `texts`; then come one for others and one for
+  // missing.
   Wire TextGroups(std::span<const std::string> texts, std::span<const int32_t> map);
   Wire Codes();  // For a column of at most 32 bits.
 
@@ -42,7 +43,8 @@ class ColumnCircuits {
   Wire AtLeast(uint64_t code);
   Wire Equal(uint64_t code);
   Wire TextAtLeast(uint64_t code);
-  Wire Search(std::span<const uint64_t> edges, std::span<const int32_t> groups, int32_t missing_group);
+  Wire Search(std::span<const uint64_t> edges, std::span<const int32_t> groups,
+              int32_t missing_group);
 
   Circuit& circuit_;
   const Column& column_;
@@ -53,7 +55,8 @@ class ColumnCircuits {
 Wire MapIndex(Circuit& circuit, Wire index, std::vector<int32_t> map);
 Wire ReplaceWhere(Circuit& circuit, Wire index, Wire bits, int32_t replacement);
 // groups[how many of the sorted `edges` are at most `code`], which is an index or a 64-bit integer.
-Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges, std::span<const int32_t> groups);
+Wire SearchEdges(Circuit& circuit, Wire code, std::span<const uint64_t> edges,
+                 std::span<const int32_t> groups);
 
 // Up to this width, a column is compared by single gates, which its comparisons share.
 inline constexpr int kGateWidth = 10;

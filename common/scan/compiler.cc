@@ -192,7 +192,8 @@ Wire Compiler::Group(const Node& node) {
   const std::span<const int32_t> groups(node.map.data(), node.map.size() - 1);
   Wire group = kNoWire;
   if (node.step == Step::kNumberLevel) {
-    const Wire bin = circuit_.Add({.code = Code::kLevel, .in = {Arg(node, 0), kNoWire, kNoWire},
+    const Wire bin = circuit_.Add({.code = Code::kLevel,
+                                   .in = {Arg(node, 0), kNoWire, kNoWire},
                                    .small = static_cast<int32_t>(groups.size() - 1),
                                    .large = std::bit_cast<uint64_t>(node.numbers[0])});
     group = MapIndex(circuit_, bin, {groups.begin(), groups.end()});

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "common/model/parallel.h"
 
 namespace privsq::scan {
@@ -50,7 +49,8 @@ const int64_t* Scatter(const int64_t* cells, std::span<const Offsets> offsets, i
   } else if (offsets.size() == 1) {
     for (const int32_t offset : offsets[0]) out[offset] += *cells++;
   } else {
-    for (const int32_t offset : offsets[0]) cells = Scatter(cells, offsets.subspan(1), out + offset);
+    for (const int32_t offset : offsets[0])
+      cells = Scatter(cells, offsets.subspan(1), out + offset);
   }
   return cells;
 }
@@ -103,7 +103,8 @@ std::vector<int64_t> CellsOfPart(const Batch& batch, const Cube& cube,
 
 }  // namespace
 
-void Deliver(const Batch& batch, const Cube& cube, std::span<const int64_t> cells, Answers& answers) {
+void Deliver(const Batch& batch, const Cube& cube, std::span<const int64_t> cells,
+             Answers& answers) {
   const auto answer = [&](int64_t i, int) {
     answers[cube.tallies[i]] = AnswerOf(batch, cube, cells, cube.tallies[i]);
   };

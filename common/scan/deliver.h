@@ -12,7 +12,8 @@ namespace privsq::scan {
 using Answers = std::vector<std::vector<int64_t>>;
 
 // Sets the answer of each tally of `cube` and of its parts.
-void Deliver(const Batch& batch, const Cube& cube, std::span<const int64_t> cells, Answers& answers);
+void Deliver(const Batch& batch, const Cube& cube, std::span<const int64_t> cells,
+             Answers& answers);
 
 // About how many cells Deliver reads.
 int64_t DeliveryWork(const Batch& batch, const Cube& cube);

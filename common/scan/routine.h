@@ -19,7 +19,8 @@ struct Totals {
 
 class Routine {
  public:
-  // Computes `outputs`, in that order, and nothing that they do not need. `circuit` must outlive it.
+  // Computes `outputs`, in that order, and nothing that they do not need. `circuit` must outlive
+  // it.
   Routine(const Circuit& circuit, std::span<const Wire> outputs);
 
   // The memory that each thread needs for registers.

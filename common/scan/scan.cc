@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "common/model/parallel.h"
 #include "common/scan/cover.h"
 #include "common/scan/deliver.h"
@@ -120,7 +119,8 @@ std::vector<std::vector<int64_t>> Scan(const Table& table, const Program& progra
 std::vector<uint8_t> EvaluateCondition(const Table& table, const Program& program,
                                        NodeId condition) {
   scan::Compiler compiler(table, program);
-  const scan::Wire holds = compiler.circuit().Add(scan::Code::kZeroOrOne, compiler.Filter(condition));
+  const scan::Wire holds =
+      compiler.circuit().Add(scan::Code::kZeroOrOne, compiler.Filter(condition));
   return scan::Collect<uint32_t, uint8_t>(table, compiler.circuit(), holds);
 }
 
@@ -128,7 +128,8 @@ std::vector<double> EvaluateNumber(const Table& table, const Program& program, N
   scan::Compiler compiler(table, program);
   scan::Circuit& circuit = compiler.circuit();
   // Adding 0 gives even a constant a value for each row.
-  const scan::Wire value = circuit.Add(scan::Code::kAdd, compiler.Compile(number), circuit.Constant(0));
+  const scan::Wire value =
+      circuit.Add(scan::Code::kAdd, compiler.Compile(number), circuit.Constant(0));
   return scan::Collect<double, double>(table, circuit, value);
 }
 

@@ -64,7 +64,8 @@ void Planes::FillAfter(int64_t rows) {
   }
 }
 
-void Planes::Read(int plane, int width, int64_t first_row, std::span<uint64_t> codes, uint64_t offset) const {
+void Planes::Read(int plane, int width, int64_t first_row, std::span<uint64_t> codes,
+                  uint64_t offset) const {
   for (size_t done = 0; done < codes.size();) {
     const int64_t row = first_row + static_cast<int64_t>(done);
     const size_t skip = row % kChunkRows;
@@ -73,7 +74,8 @@ void Planes::Read(int plane, int width, int64_t first_row, std::span<uint64_t> c
       UnpackCodes(At(row, plane), width, kChunkRows, offset, &codes[done]);
     } else {
       std::array<uint64_t, kChunkRows> chunk;
-      UnpackCodes(At(row - static_cast<int64_t>(skip), plane), width, kChunkRows, offset, chunk.data());
+      UnpackCodes(At(row - static_cast<int64_t>(skip), plane), width, kChunkRows, offset,
+                  chunk.data());
       std::copy_n(&chunk[skip], count, &codes[done]);
     }
     done += count;

@@ -59,7 +59,8 @@ class Planes {
   void FillAfter(int64_t rows);
 
   // The codes in `width` planes, at most 64, from `plane` on, each plus `offset`.
-  void Read(int plane, int width, int64_t first_row, std::span<uint64_t> codes, uint64_t offset = 0) const;
+  void Read(int plane, int width, int64_t first_row, std::span<uint64_t> codes,
+            uint64_t offset = 0) const;
   // Sets those planes for the kChunkRows rows from `row` on.
   void WriteChunk(int plane, int width, int64_t row, const uint64_t* codes);
 

@@ -116,8 +116,8 @@ TEST(Scan, KeysTooFineToShareACubeAreCountedApart) {
   for (int i = 0; i < 30; ++i) {
     statistics.push_back(Count().By(world.random.ColumnKey(4)).By(world.random.ColumnKey(9)));
     if (i % 5 == 0) statistics.push_back(statistics.back());
- const Key key = Key::Bins(Col("c4"), {int64_t{i}, int64_t{100 * i + 50}});
- statistics.push_back(Count().By(key).By(world.random.ColumnKey(9)).By(key));
+    const Key key = Key::Bins(Col("c4"), {int64_t{i}, int64_t{100 * i + 50}});
+    statistics.push_back(Count().By(key).By(world.random.ColumnKey(9)).By(key));
   }
   world.ExpectReferenceSums(statistics);
 }

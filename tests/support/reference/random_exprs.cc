@@ -25,7 +25,8 @@ int RandomExprs::ColumnWhere(const std::function<bool(const Field&)>& fits) {
 }
 
 Value RandomExprs::ConstantFor(int column) {
-  const Value seen = rows_.empty() ? Value() : rows_[Uniform(rng_, 0, std::ssize(rows_) - 1)][column];
+  const Value seen =
+      rows_.empty() ? Value() : rows_[Uniform(rng_, 0, std::ssize(rows_) - 1)][column];
   return IsMissing(seen) || OneIn(rng_, 4) ? RandomValue(rng_, schema_.fields[column]) : seen;
 }
 
@@ -44,7 +45,7 @@ std::vector<Expr> RandomExprs::Several(Expr (RandomExprs::*make)(int), int depth
 }
 
 Expr RandomExprs::Compare(const Expr& a, const Expr& b) {
-  return Pick<Expr>(rng_, {a == b, a != b, a < b, a <= b, a > b, a >= b});
+  return Pick<Expr>(rng_, {a == b, a != b, a<b, a <= b, a> b, a >= b});
 }
 
 Expr RandomExprs::ColumnTest() {
@@ -105,7 +106,8 @@ Expr RandomExprs::Leaf() {
 }
 
 Expr RandomExprs::AnyDate(int depth) {
-  const Expr date = Named(ColumnWhere([](const Field& field) { return field.type == Type::kDate; }));
+  const Expr date =
+      Named(ColumnWhere([](const Field& field) { return field.type == Type::kDate; }));
   if (depth <= 0 || OneIn(rng_, 2)) return date;
   return OneIn(rng_, 2) ? date + Uniform(rng_, -40, 40) : Coalesce({date, AnyDate(depth - 1)});
 }
@@ -130,7 +132,8 @@ Expr RandomExprs::Number(int depth) {
     case 3:
       return Number(depth) / Number(depth);
     case 4:
-      return Pick(rng_, std::vector{Least, Greatest, Coalesce})(Several(&RandomExprs::Number, depth));
+      return Pick(rng_,
+                  std::vector{Least, Greatest, Coalesce})(Several(&RandomExprs::Number, depth));
     case 5:
       return Pick(rng_, std::vector{Abs, Floor, Truncate})(Number(depth));
     case 6:

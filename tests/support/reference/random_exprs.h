@@ -1,5 +1,5 @@
-// Seeded expressions that Program accepts, over a schema from RandomSchema. They use every operation
-// but Sigmoid, which is not exact.
+// Seeded expressions that Program accepts, over a schema from RandomSchema. They use every
+// operation but Sigmoid, which is not exact.
 #pragma once
 
 #include <functional>
