@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "client/synth/binning.h"
-#include "client/synth/tune.h"
 
 namespace privsq::synth {
 namespace {

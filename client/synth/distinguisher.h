@@ -10,10 +10,10 @@ namespace privsq::synth {
 
 // The model as a round begins.
 struct RoundStart {
-  const WeightedRows& sample;
+  const SampleTables& sample;
   double rows = 0;
   const std::vector<Measurement>& measured;
-  double noise = 0;  // With which a picked table will be known in the end.
+  double noise = 0;  // With which a picked table is measured.
 };
 
 // How much the model may grow.

@@ -6,7 +6,6 @@
 
 #include "client/synth/lanes.h"
 #include "client/synth/lbfgs.h"
-#include "client/synth/tune.h"
 #include "common/model/parallel.h"
 
 namespace privsq::synth {
@@ -15,13 +14,14 @@ namespace {
 constexpr float kLongestMove = 1.5;  // Of a log-potential in one step. Longer ones empty cells.
 constexpr double kBacktrack = 0.35;
 constexpr int kTries = 12;
-constexpr size_t kPatience = 10;  // The fit ends when this many steps together gain less than
-constexpr double kLeastGain = 0.05;
+constexpr size_t kPatience = 10;
+constexpr int64_t kMostMemory = 60;  // In steps.
 constexpr size_t kCellsWorthThreads = 20'000;
 
 // The prior's standard deviation of an interaction, or of one column at a coarse level.
 float ScaleOf(size_t axes) {
-  return axes == 1 ? 0.3F : axes == 2 ? TUNE(TAU2, 1) : axes == 3 ? TUNE(TAU3, 0.25) : TUNE(TAU4, 0.1);
+  constexpr float kScales[] = {0.3F, 1.2F, 0.4F, 0.1F};
+  return kScales[std::min(axes, std::size(kScales)) - 1];
 }
 
 // Expands or reduces `in` along every axis, and sets `out` to `scale` times the result.
@@ -126,37 +126,45 @@ std::vector<float> Fit::Expand(std::span<const float> weights) const {
   return logs;
 }
 
-// The curvature along each weight if the columns were independent, to the power -0.6. The full
-// inverse trusts that guess too far, and the search stalls.
-std::vector<float> Fit::Scales(double rows) {
-  std::vector<float> scales;
-  for (const Term& term : terms_) {
-    double precision = 0;
-    for (const Measurement& measurement : measurements_) {
-      const auto has_column = [&](Axis axis) { return LevelOf(measurement.scope, axis.column) >= 0; };
-      if (!std::ranges::all_of(term.scope, has_column)) continue;
-      double seen = std::pow(rows * term.scale / measurement.noise, 2);
-      for (const Axis axis : measurement.scope) {
-        const int level = LevelOf(term.scope, axis.column);
-        if (level >= axis.level) continue;
-        seen *= BasisOf(axis, false).concentration();
-        if (level >= 0) seen /= BasisOf({axis.column, level}, false).concentration();
-      }
-      precision += seen;
+// The misfit's curvature along each of a term's weights, if the columns were independent.
+std::vector<double> Fit::Curvatures(const Term& term, double rows) {
+  double precision = 0;
+  for (const Measurement& measurement : measurements_) {
+    const auto has_column = [&](Axis axis) { return LevelOf(measurement.scope, axis.column) >= 0; };
+    if (!std::ranges::all_of(term.scope, has_column)) continue;
+    double seen = std::pow(rows * term.scale / measurement.noise, 2);
+    for (const Axis axis : measurement.scope) {
+      const int level = LevelOf(term.scope, axis.column);
+      if (level >= axis.level) continue;
+      seen *= BasisOf(axis, false).concentration();
+      if (level >= 0) seen /= BasisOf({axis.column, level}, false).concentration();
     }
-    std::vector<double> curvatures = {precision};
-    for (const Basis* basis : term.bases) {
-      std::vector<double> longer;
-      for (const double outer : curvatures) {
-        for (const float inner : basis->curvatures()) longer.push_back(outer * inner);
-      }
-      curvatures = std::move(longer);
-    }
-    for (const double curvature : curvatures) {
-      scales.push_back(std::pow(static_cast<float>(1 + curvature), -(float)TUNE(POWER, 0.6)));
-    }
+    precision += seen;
   }
-  return scales;
+  std::vector<double> curvatures = {precision};
+  for (const Basis* basis : term.bases) {
+    std::vector<double> longer;
+    for (const double outer : curvatures) {
+      for (const float inner : basis->curvatures()) longer.push_back(outer * inner);
+    }
+    curvatures = std::move(longer);
+  }
+  return curvatures;
+}
+
+// Columns that nearly determine each other need far larger potentials than the prior expects. So
+// where the weights that the data decide are larger than 1, the term's scale grows to match.
+void Fit::LoosenPrior(Term& term, std::span<const double> curvatures) {
+  constexpr double kPriorWeights = 4;
+  if (term.scope.size() == 1) return;
+  const std::span<float> weights = std::span(weights_).subspan(term.first_weight, term.weights);
+  double decided = kPriorWeights;
+  for (const double curvature : curvatures) decided += curvature / (1 + curvature);
+  const double size = std::sqrt((Dot(weights, weights) + kPriorWeights) / decided);
+  const float most = 4 * ScaleOf(term.scope.size());
+  const float scale = std::clamp(static_cast<float>(term.scale * size), term.scale, most);
+  for (float& weight : weights) weight *= term.scale / scale;
+  term.scale = scale;
 }
 
 // Also leaves in `tree` all that Gradient needs.
@@ -199,11 +207,19 @@ std::vector<float> Fit::Gradient(JunctionTree& tree) const {
 
 absl::Status Fit::Run(double rows, const Effort& effort) {
   std::vector<Scope> scopes;
-  for (const Term& term : terms_) scopes.push_back(term.scope);
+  std::vector<float> scales;
+  for (Term& term : terms_) {
+    scopes.push_back(term.scope);
+    LoosenPrior(term, Curvatures(term, rows));
+    // The full inverse would trust independence too far, and the search would stall.
+    for (const double curvature : Curvatures(term, rows)) {
+      scales.push_back(std::pow(static_cast<float>(1 + curvature), -0.6F));
+    }
+  }
   JunctionTree tree(domain_, scopes);
   const auto bytes_a_step = static_cast<int64_t>(2 * sizeof(float) * (weights_.size() + 1));
-  Lbfgs search(Scales(rows), static_cast<int>(std::clamp<int64_t>(
-                                 effort.memory_bytes / bytes_a_step, 3, TUNE(MEMORY, 20))));
+  Lbfgs search(std::move(scales), static_cast<int>(std::clamp<int64_t>(
+                                      effort.memory_bytes / bytes_a_step, 3, kMostMemory)));
 
   std::vector<float> logs = Expand(weights_);
   double misfit = Misfit(tree, logs, rows);
@@ -243,9 +259,9 @@ absl::Status Fit::Run(double rows, const Effort& effort) {
     search.Remember(std::move(direction), Moved(next_gradient, -1, gradient));
     gradient = std::move(next_gradient);
     gains.push_back(gains.back() + gain);
-    if (gains.size() > kPatience && gains.back() - gains.end()[-1 - kPatience] < TUNE(GAIN, kLeastGain)) break;
+    if (gains.size() > kPatience && gains.back() - gains.end()[-1 - kPatience] < effort.enough)
+      break;
   }
-  if (TUNE(TRACE, 0)) fprintf(stderr, "fit steps %zu weights %zu cells %zu misfit %.1f prior %.1f last10 %.2f\n", gains.size(), weights_.size(), cells_, misfit, Dot(weights_, weights_) / 2, gains.size() > 10 ? gains.back() - gains.end()[-11] : 0);
 
   Misfit(tree, logs, rows);
   fitted_.assign(measurements_.size(), {});

@@ -30,10 +30,11 @@ class Fit {
 
   struct Effort {
     int iterations = 0;
+double enough = 0.05;  // It also stops once ten iterations together gain less than this.
     int64_t memory_bytes = int64_t{1} << 26;  // For the optimiser's history.
     Progress progress;
   };
-  // Goes on from the last fit, and stops early once it gains next to nothing.
+  // Goes on from the last fit.
   absl::Status Run(double rows, const Effort& effort);
 
   std::vector<Factor> factors() const;
@@ -57,7 +58,8 @@ class Fit {
   const Basis& BasisOf(Axis axis, bool alone);
   void ForEachTerm(absl::FunctionRef<void(int)> visit) const;
   std::vector<float> Expand(std::span<const float> weights) const;
-  std::vector<float> Scales(double rows);
+  std::vector<double> Curvatures(const Term& term, double rows);
+void LoosenPrior(Term& term, std::span<const double> curvatures);
   double Misfit(JunctionTree& tree, std::span<const float> logs, double rows) const;
   std::vector<float> Gradient(JunctionTree& tree) const;
 

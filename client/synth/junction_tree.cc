@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "client/synth/lanes.h"
-#include "client/synth/tune.h"
 #include "common/model/parallel.h"
 
 namespace privsq::synth {
@@ -112,7 +111,7 @@ void JunctionTree::HangFactors() {
 void JunctionTree::Gather(int parent) {
   std::vector<int> children = nodes_[parent].children;
   if (children.size() < 2 || nodes_[parent].cells < 256) return;
-  const double limit = static_cast<double>(nodes_[parent].cells) / TUNE(GATHER, 4);
+  const double limit = static_cast<double>(nodes_[parent].cells) / 4;
   std::ranges::stable_sort(children, std::greater(), [&](int child) { return nodes_[child].cells; });
   std::vector<Node> groups;
   for (const int child : children) {

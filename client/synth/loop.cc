@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "client/synth/distinguisher.h"
-#include "client/synth/tune.h"
 
 namespace privsq::synth {
 namespace {
 
-constexpr int kIterationsARound = 30;
+// A fit between rounds need only be good enough to choose by. Gains are in log-likelihood.
+constexpr int kIterationsARound = 80;
+constexpr double kEnoughARound = 150;
+constexpr int kFinalIterations = 800;
+constexpr double kEnoughAtLast = 3;
 constexpr double kSurveyShare = 0.3;  // Of the picks' budget.
 
 // Maps the progress of one stage into the span from `from` to `to` of the whole.
@@ -38,14 +41,9 @@ class Loop {
   }
 
   absl::Status Run(const Progress& progress) {
-    PRIVSQ_RETURN_IF_ERROR(Refit(kIterationsARound, {}));
-    if (schedule_.picks > 0) {
-      PRIVSQ_RETURN_IF_ERROR(Rounds(Stage(progress, 0, 0.7)));
-      PRIVSQ_RETURN_IF_ERROR(MeasureAgain());
-    }
-    const double iterations = std::clamp(TUNE(FINAL, 5e7) / interactions_.CellsWith({}), TUNE(FINALMIN, 300), 1500.0);
-    return Refit(static_cast<int>(iterations), Stage(progress, 0.7, 1));
-  }
+    if (schedule_.picks > 0) PRIVSQ_RETURN_IF_ERROR(Rounds(Stage(progress, 0, 0.7)));
+    return Refit(kFinalIterations, kEnoughAtLast, Stage(progress, 0.7, 1));
+}
 
   const Fit& fit() const { return fit_; }
 
@@ -61,13 +59,12 @@ class Loop {
   }
 
  private:
-  absl::Status Refit(int iterations, Progress progress) {
-    return fit_.Run(Rows(), {iterations, schedule_.optimiser_bytes, std::move(progress)});
+  absl::Status Refit(int iterations, double enough, Progress progress) {
+    return fit_.Run(Rows(), {iterations, enough, schedule_.optimiser_bytes, std::move(progress)});
   }
 
   absl::Status Measure(const Scope& scope, double loss) {
     PRIVSQ_ASSIGN_OR_RETURN(NoisyCounts noisy, meter_.Measure(columns_.KeysOf(scope), loss));
-    if (TUNE(TRACE, 0)) { for (Axis a : scope) fprintf(stderr, "%s:%d ", columns_.codings[a.column].field.name.c_str(), Groups(columns_.domain, a)); fprintf(stderr, " noise %.0f tree %.0f\n", noisy.noise, interactions_.CellsWith(scope)); }
     fit_.Add({scope, std::move(noisy.counts), noisy.noise});
     interactions_.Add(scope);
     return absl::OkStatus();
@@ -87,34 +84,52 @@ class Loop {
   }
 
   absl::Status Rounds(const Progress& progress) {
-    const double budget = meter_.left() * (1 - schedule_.reserve_share);
     const bool selects = meter_.oracle().extended() != nullptr;
-    const double selecting = budget * (selects ? schedule_.select_share : kSurveyShare);
-    const double pick_loss = (budget - selecting) / schedule_.picks;
-    const double noise = meter_.prices().Noise(pick_loss / (1 - schedule_.reserve_share));
-    PRIVSQ_ASSIGN_OR_RETURN(
-        const std::unique_ptr<Distinguisher> distinguisher,
-        selects ? MakeSelector(workload_, schedule_, columns_, meter_, selecting)
-                : MakeSurvey(workload_, schedule_, columns_, meter_, selecting));
+    const double selecting = meter_.left() * (selects ? schedule_.select_share : kSurveyShare);
+    double measuring = meter_.left() - selecting;
+    const double planned = measuring / schedule_.picks, noise = meter_.prices().Noise(planned);
+    PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<Distinguisher> distinguisher,
+                            selects
+                                ? MakeSelector(workload_, schedule_, columns_, meter_, selecting)
+                                : MakeSurvey(workload_, schedule_, columns_, meter_, selecting));
 
     const double alone = interactions_.CellsWith({});
     const int requests = schedule_.rounds * schedule_.requests;
     for (int round = 0, request = 0; round < schedule_.rounds; ++round) {
-      distinguisher->StartRound({DrawSample(), Rows(), fit_.measurements(), noise}, dice_);
+      if (round > 0) PRIVSQ_RETURN_IF_ERROR(Refit(kIterationsARound, kEnoughARound, {}));
+      const SampleTables sample(columns_.domain, DrawSample());
+      distinguisher->StartRound({sample, Rows(), fit_.measurements(), noise}, dice_);
       const Room room = {interactions_,
                          alone + schedule_.model_cells * (round + 1) / schedule_.rounds};
       for (int turn = 0; turn < schedule_.requests; ++turn, ++request) {
         PRIVSQ_RETURN_IF_ERROR(Report(progress, 1.0 * request / requests, "Choosing tables"));
-        const int picks =
-            schedule_.picks * (request + 1) / requests - schedule_.picks * request / requests;
+        const int made = schedule_.picks * request / requests;
+        const int picks = schedule_.picks * (request + 1) / requests - made;
         PRIVSQ_ASSIGN_OR_RETURN(std::vector<Scope> scopes, distinguisher->Pick(picks, room));
+        // What a pick that came to nothing did not spend goes to the later ones.
+        int left = schedule_.picks - made;
         for (Scope& scope : scopes) {
-          if (MakeFit(scope, room)) PRIVSQ_RETURN_IF_ERROR(Measure(scope, pick_loss));
+          if (!MakeFit(scope, room)) continue;
+          const double least = kLeastPickShare * planned, need = Need(sample.Shares(scope), noise);
+          const double loss = least + (measuring - least * left) * need / (need + left - 1);
+          --left;
+          PRIVSQ_RETURN_IF_ERROR(Measure(scope, loss));
+          measuring -= loss;
         }
       }
-      if (round + 1 < schedule_.rounds || schedule_.reserve_share > 0) PRIVSQ_RETURN_IF_ERROR(Refit(TUNE(ITERS, kIterationsARound), {}));
     }
     return absl::OkStatus();
+  }
+
+  // A table's claim on the budget, where 1 is the mean so far. It grows with the number of cells
+  // that stand out from the noise, since each of those adds error.
+  double Need(std::span<const float> shares, double noise) {
+    const double faint = noise / Rows();
+    double cells = 0;
+    for (const float share : shares) cells += share / (share + faint);
+    needs_.push_back(std::pow(cells, 2.0 / 3));
+    return needs_.back() * static_cast<double>(needs_.size()) /
+           std::accumulate(needs_.begin(), needs_.end(), 0.0);
   }
 
   // Picks that each fit the room may not fit it together. False if even the coarsest mix does not.
@@ -126,39 +141,6 @@ class Loop {
     return true;
   }
 
-  // Spends the rest on the tables already held. Each should have a precision that grows with the
-  // root of the number of its cells that stand out from the noise.
-  absl::Status MeasureAgain() {
-    const std::vector<Measurement>& tables = fit_.measurements();
-    const double budget = meter_.left(), unit_noise = meter_.prices().Noise(1);
-    if (meter_.prices().pure) return absl::OkStatus();  // Two Laplace draws are worse than one.
-    std::vector<double> needs, held;
-    for (size_t table = 0; table < tables.size(); ++table) {
-      held.push_back(std::pow(unit_noise / tables[table].noise, 2));
-      const double noise = meter_.prices().Noise(held.back() + budget / schedule_.picks);
-      double cells = 0;
-      for (const double count : fit_.fitted()[table]) cells += count / (count + noise);
-      needs.push_back(std::pow(cells, TUNE(NEED, 0.5)) * (tables[table].scope.size() == 1 ? TUNE(NEED1, 1) : 1));
-    }
-    const auto top_up = [&](double level, size_t table) {
-      const double loss = level * needs[table] - held[table];
-      // No table is bought with more noise than a pick's.
-      return loss < TUNE(MINTOP, 0.2) * schedule_.pick_loss ? 0 : loss;
-    };
-    double low = 0, high = schedule_.loss / std::ranges::max(needs) * 2;
-    for (int step = 0; step < 60; ++step) {
-      const double level = (low + high) / 2;
-      double total = 0;
-      for (size_t table = 0; table < tables.size(); ++table) total += top_up(level, table);
-      (total <= budget ? low : high) = level;
-    }
-    for (size_t table = 0; table < tables.size(); ++table) {
-      const double loss = top_up(low, table);
-      if (loss > 0) PRIVSQ_RETURN_IF_ERROR(Measure(tables[table].scope, loss));
-    }
-    return absl::OkStatus();
-  }
-
   const Workload& workload_;
   const Schedule& schedule_;
   const NoisyCounts& count_;
@@ -167,6 +149,7 @@ class Loop {
   Fit fit_;
   Interactions interactions_;
   double sample_total_;
+  std::vector<double> needs_;
   Dice dice_{std::bit_cast<uint64_t>(count_.counts[0])};
 };
 

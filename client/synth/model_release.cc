@@ -7,7 +7,6 @@
 
 #include "client/oracle/table_oracle.h"
 #include "client/synth/adaptive.h"
-#include "client/synth/tune.h"
 #include "common/model/limits.h"
 #include "common/model/parallel.h"
 
@@ -40,7 +39,7 @@ absl::StatusOr<Table> ModelRelease::Draw(int64_t rows, uint64_t seed, double wor
   const auto columns = std::ssize(model_.domain);
   const int64_t blocks = (rows * std::max<int64_t>(columns, 16) + kBlockCells - 1) / kBlockCells;
   const double steps = static_cast<double>(rows + 1) * static_cast<double>(chain_.size());
-  const int tables = static_cast<int>(std::clamp(work / steps, 2.0, TUNE(TABLES, 300)));
+  const int tables = static_cast<int>(std::clamp(work / steps, 2.0, 300.0));
   TableBuilder builder(model_.schema);
   Dice dice(seed);
   const uint64_t block_seed = dice.Bits();

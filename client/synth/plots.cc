@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "client/learn/svg.h"
 
 namespace privsq::synth {
 namespace {
@@ -34,7 +34,7 @@ std::string CellLabel(const Model& model, const Scope& scope, size_t cell, size_
     parts[i] = Shortened(model.codings[axis.column].Label(starts[group], starts[group + 1]),
                          length / scope.size());
   }
-  return Escaped(absl::StrJoin(parts, " · "));
+  return EscapeMarkup(absl::StrJoin(parts, " · "));
 }
 
 // Draws cells side by side. Counts rise along x, and a caller may turn the whole drawing.
@@ -71,7 +71,7 @@ class Bars {
   double scale_ = 0;
 };
 
-std::string Svg(double width, double height, absl::string_view content) {
+std::string Drawing(double width, double height, absl::string_view content) {
   return absl::StrFormat("<svg viewBox='0 0 %.0f %.0f' style='max-width:%.0fpx'>%s</svg>", width,
                          height, 1.2 * width, content);
 }
@@ -96,7 +96,7 @@ std::string Histogram(const Model& model, const Measurement& table,
   label(0, kLeft, "start");
   label(cells / 2, (kLeft + kWidth) / 2, "middle");
   label(cells - 1, kWidth, "end");
-  return Svg(kWidth, kHeight + 18, svg);
+  return Drawing(kWidth, kHeight + 18, svg);
 }
 
 // The largest cells, each with its label.
@@ -118,20 +118,16 @@ std::string LargestCells(const Model& model, const Measurement& table,
   }
   StrAppendFormat(&svg, "<text y='%g'>0</text><text x='%g' y='%g' class='end'>%.0f</text></g>",
                   y + 12, kWidth - kLeft, y + 12, bars.top());
-  return Svg(kWidth, y + 16, svg);
+  return Drawing(kWidth, y + 16, svg);
 }
 
 }  // namespace
-
-std::string Escaped(absl::string_view text) {
-  return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
-}
 
 std::string TableFigure(const Model& model, const Measurement& table,
                         std::span<const double> synthetic) {
   std::vector<std::string> names;
   for (const Axis axis : table.scope) {
-    names.push_back(Escaped(model.schema.fields[axis.column].name));
+    names.push_back(EscapeMarkup(model.schema.fields[axis.column].name));
     if (axis.level < model.domain[axis.column].finest()) {
       StrAppend(&names.back(), " <small>in ", Groups(model.domain, axis), " groups</small>");
     }
@@ -161,7 +157,7 @@ std::string RelationGrid(const Model& model) {
   std::string svg = absl::StrFormat("<rect x='%d' y='%d' width='%d' height='%d' class='assumed'/>",
                                     kMargin, kMargin, kSide * columns, kSide * columns);
   for (int column = 0; column < columns; ++column) {
-    const std::string label = Escaped(Shortened(name(column), 22));
+    const std::string label = EscapeMarkup(Shortened(name(column), 22));
     const int at = kMargin + kSide * column + 13;
     StrAppendFormat(&svg, "<text x='%d' y='%d' class='end'>%s</text>", kMargin - 5, at, label);
     StrAppendFormat(&svg, "<text transform='translate(%d %d) rotate(-90)'>%s</text>", at,
@@ -175,13 +171,13 @@ std::string RelationGrid(const Model& model) {
       for (const Axis a : table.scope) {
         for (const Axis b : table.scope) {
           if (a == b || (finest(a) && finest(b)) != full) continue;
-          StrAppend(&svg, "<g><title>", Escaped(name(b.column)), " × ", Escaped(name(a.column)),
+          StrAppend(&svg, "<g><title>", EscapeMarkup(name(b.column)), " × ", EscapeMarkup(name(a.column)),
                     "</title>", square(a.column, b.column, full ? "full" : "coarse"), "</g>");
         }
       }
     }
   }
-  return Svg(kMargin + kSide * columns, kMargin + kSide * columns, svg);
+  return Drawing(kMargin + kSide * columns, kMargin + kSide * columns, svg);
 }
 
 }  // namespace privsq::synth

@@ -11,9 +11,6 @@ namespace privsq::synth {
 // An error bar reaches this many standard deviations, which covers about 95% of the noise.
 inline constexpr double kBarDeviations = 2;
 
-// `text` as the content of an HTML element.
-std::string Escaped(absl::string_view text);
-
 // A figure of the `synthetic` counts as bars, under the measured ones with their error bars.
 std::string TableFigure(const Model& model, const Measurement& table,
                         std::span<const double> synthetic);

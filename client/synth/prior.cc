@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "client/synth/lanes.h"
-#include "client/synth/tune.h"
 
 namespace privsq::synth {
 namespace {
@@ -51,7 +50,7 @@ MatrixXd InteractionKernel(const ColumnShape& shape, const Ladder& ladder, int l
   for (size_t group = 0; group < shares.size() && shares[group] > 0; ++group) {
     places.push_back(sums[group] / shares[group]);
   }
-  return Kernel(ladder.groups(level), places, TUNE(SMOOTH, 0.95), TUNE(REACH, 0.6));
+  return Kernel(ladder.groups(level), places, /*smoothness=*/0.95, /*reach=*/0.6);
 }
 
 // Row after row, each padded to whole lanes.

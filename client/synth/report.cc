@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/learn/svg.h"
 #include "client/synth/adaptive.h"
 #include "client/synth/model_release.h"
 #include "client/synth/plots.h"
@@ -93,9 +94,9 @@ absl::StatusOr<std::string> AdaptiveReport(const Release& release, const Table& 
       "%s<h1>Synthetic data report</h1>\n<p>%d synthetic rows of %d columns, from %s. The source "
       "has about %.0f rows, and counts are on that scale. This page is made from %d noisy tables "
       "that were already paid for, and is as safe to share as the rows.</p>\n",
-      kHead, rows.rows(), width, synth::Escaped(model.source), model.rows, counts.size());
+      kHead, rows.rows(), width, EscapeMarkup(model.source), model.rows, counts.size());
   for (const std::string& note : model.notes) {
-    absl::StrAppend(&page, "<p class='note'>", synth::Escaped(note), "</p>\n");
+    absl::StrAppend(&page, "<p class='note'>", EscapeMarkup(note), "</p>\n");
   }
   absl::StrAppendFormat(&page, kRelations, MeasuredPairs(model), width * (width - 1) / 2);
   absl::StrAppend(&page, synth::RelationGrid(model), kPlots, "<div class='plots'>", columns,

@@ -7,12 +7,12 @@
 
 #include "client/synth/lanes.h"
 #include "client/synth/rows.h"
-#include "client/synth/tune.h"
 
 namespace privsq::synth {
 namespace {
 
 constexpr float kLeastChance = 1e-4F;  // No row is moved to a less likely group.
+constexpr int kPasses = 2;
 constexpr double kMostCells = 8e6;     // Of one step's tables.
 
 // A table of the new axis by the step's own context or nothing, or by one or two known axes.
@@ -42,10 +42,10 @@ class StepRounder {
         groups_(ladder_.groups(step.axis.level)),
         tables_(tables),
         scores_(WholeLanes(groups_)) {
-    AddTable(0, 1, 0, 1, TUNE(W0, 2));
-    if (TUNE(WC, 1) > 0 && !step.given.empty()) AddTable(0, Cells(domain, step.given), 0, 1, TUNE(WC, 1));
+    AddTable(0, 1, 0, 1, 1);
+    if ( !step.given.empty()) AddTable(0, Cells(domain, step.given), 0, 1, 0.5F);
     const int axes = static_cast<int>(known.size());
-    for (int a = 0; a < axes; ++a) AddTable(a + 1, Groups(domain, known[a]), 0, 1, TUNE(W1, 2));
+    for (int a = 0; a < axes; ++a) AddTable(a + 1, Groups(domain, known[a]), 0, 1, 0.5F);
     for (int a = 0; a < axes; ++a) {
       for (int b = 0; b < a; ++b) {
         AddTable(a + 1, Groups(domain, known[a]), b + 1, Groups(domain, known[b]), 1);
@@ -92,7 +92,7 @@ class StepRounder {
     }
     int best = held;
     for (int i = 0; i < count_; ++i) {
-      if (chances[i] > TUNE(LEAST, kLeastChance) && scores_[i] > scores_[best]) best = i;
+      if (chances[i] > kLeastChance && scores_[i] > scores_[best]) best = i;
     }
     if (best == held) return group;
     for (const int32_t start : starts_) {
@@ -171,7 +171,7 @@ CodedRows DrawBalanced(const Domain& domain, std::span<const Conditional> chain,
     for (int32_t row = 0; row < count; ++row) {
       groups[row] = rounder.Draw(keys.of(row), codes[row], dice.Uniform());
     }
-    for (int pass = 0; pass < TUNE(PASSES, 2); ++pass) {
+    for (int pass = 0; pass < kPasses; ++pass) {
       for (int32_t row = 0; row < count; ++row) {
         groups[row] = rounder.Move(keys.of(row), codes[row], groups[row]);
       }

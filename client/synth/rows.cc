@@ -1,7 +1,11 @@
 #include "client/synth/rows.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <utility>
+
+#include "client/synth/lanes.h"
 
 namespace privsq::synth {
 
@@ -18,10 +22,31 @@ std::vector<int32_t> CellsOfRows(const Domain& domain, const Scope& scope, const
   return cells;
 }
 
-std::vector<float> WeightedRows::Shares(const Domain& domain, const Scope& scope) const {
-  std::vector<int32_t> sums(static_cast<size_t>(Cells(domain, scope)));
-  const std::vector<int32_t> cells = CellsOfRows(domain, scope, rows);
-  for (size_t row = 0; row < cells.size(); ++row) sums[cells[row]] += counts[row];
+SampleTables::SampleTables(const Domain& domain, WeightedRows sample)
+    : domain_(domain), counts_(std::move(sample.counts)) {
+  for (size_t column = 0; column < domain.size(); ++column) {
+    CodedRows& levels = groups_.emplace_back(domain[column].finest(), sample.rows[column]);
+    for (int level = 0; level < domain[column].finest(); ++level) {
+      const std::vector<int32_t>& group_of = domain[column].group_of(level);
+      for (Code& code : levels[level]) code = static_cast<Code>(group_of[code]);
+    }
+    levels.push_back(std::move(sample.rows[column]));
+  }
+}
+
+PRIVSQ_VECTORIZED std::vector<float> SampleTables::Shares(const Scope& scope) const {
+  constexpr size_t kRun = 1024;
+  std::vector<int32_t> sums(static_cast<size_t>(Cells(domain_, scope)));
+  for (size_t first = 0; first < counts_.size(); first += kRun) {
+    const size_t count = std::min(kRun, counts_.size() - first);
+    std::array<int32_t, kRun> cells = {};
+    for (const Axis axis : scope) {
+      const int32_t size = Groups(domain_, axis);
+      const Code* const groups = &groups_[axis.column][axis.level][first];
+      for (size_t i = 0; i < count; ++i) cells[i] = cells[i] * size + groups[i];
+    }
+    for (size_t i = 0; i < count; ++i) sums[cells[i]] += counts_[first + i];
+  }
   const auto total = static_cast<float>(std::accumulate(sums.begin(), sums.end(), 0));
   std::vector<float> shares(sums.begin(), sums.end());
   for (float& share : shares) share /= total;

@@ -47,9 +47,22 @@ std::vector<int32_t> CellsOfRows(const Domain& domain, const Scope& scope, const
 struct WeightedRows {
   CodedRows rows;
   std::vector<int32_t> counts;
+};
 
+// Counts many tables of the same rows.
+class SampleTables {
+ public:
+  // `domain` must outlive it.
+  SampleTables(const Domain& domain, WeightedRows sample);
+
+  size_t distinct_rows() const { return counts_.size(); }
   // The share of the rows in each cell.
-  std::vector<float> Shares(const Domain& domain, const Scope& scope) const;
+  std::vector<float> Shares(const Scope& scope) const;
+
+ private:
+  const Domain& domain_;
+  std::vector<int32_t> counts_;
+  std::vector<CodedRows> groups_;  // By column, level and row.
 };
 
 // `total` rows. Equal rows are split by systematic rounding, so common rows have almost exactly

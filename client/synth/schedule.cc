@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "client/synth/binning.h"
-#include "client/synth/tune.h"
 
 namespace privsq::synth {
 namespace {
@@ -39,7 +38,7 @@ Schedule::Schedule(const Workload& workload, const Prices& prices, double total_
     binned += NeedsBins(field) ? 1 : 0;
   }
   const double scarcity = std::max(1.0, std::pow(2000 / signal, 0.25));
-  double one_way_share = std::clamp(TUNE(ONEWAY, 0.01) * std::sqrt(freedom) * scarcity, 0.02, 0.45);
+  double one_way_share = std::clamp(0.01 * std::sqrt(freedom) * scarcity, 0.02, 0.45);
   const double binning_share = std::min(0.3, 0.1 * std::sqrt(binned / 3) * scarcity) *
                                std::clamp(std::sqrt(10'000 / signal), 0.3, 1.0);
   one_way_share *= 1 - binning_share;
@@ -51,22 +50,27 @@ Schedule::Schedule(const Workload& workload, const Prices& prices, double total_
 
   const auto memory = static_cast<double>(memory_bytes);
   optimiser_bytes = memory_bytes / 6;
-  model_cells = std::min(std::clamp(TUNE(CAP, 50) * signal, 2e4, 1e6), memory / 200);
+  model_cells = std::min(std::clamp(100 * signal, 2e4, 1e6), memory / 200);
   if (workload.width() == 1) return;
 
-  const double wanted = TUNE(PICKS, 3) * columns * std::exp(-0.4 * log_size) * std::pow(signal / 1000, 0.45);
-  picks = static_cast<int>(std::clamp(wanted, std::max(2.0, columns / 2), std::min(8 * columns, columns * columns)) + 0.5);
-  requests = picks < 16 ? 2 : TUNE(REQUESTS, kRequestsARound);
+  const double wanted =
+      4.5 * columns * std::exp(-0.4 * log_size) * std::pow(signal / 1000, 0.45);
+  picks = static_cast<int>(
+      std::clamp(wanted, std::max(2.0, columns / 2), std::min(8 * columns, columns * columns)) +
+      0.5);
+  requests = picks < 16 ? 2 : kRequestsARound;
   rounds = std::clamp(picks / requests, 1, kMostRounds);
   requests = std::min(requests, picks);
-  reserve_share = prices.pure ? 0 : TUNE(RESERVE, 0.35);
-  select_share = prices.pure ? 0.3 : TUNE(SELECT, 0.15);
-  pick_loss = loss * (1 - kCountShare - binning_share - one_way_share) * (1 - reserve_share) / picks;
+  select_share = prices.pure ? 0.3 : 0.12;
+  pick_loss = loss * (1 - kCountShare - binning_share - one_way_share) / picks;
 
-  candidates = static_cast<int>(std::clamp(kScanWork / (rows * rounds * requests), 100.0, TUNE(CANDS, 500)));
-  const double resolved = rows / prices.Noise(pick_loss / (1 - reserve_share));
-  table_cells = std::min({TUNE(CELLS, 3) * resolved + 8, memory / 400 / picks, memory / 40 / candidates});
-  sample_rows = std::min(std::clamp(0.03 * resolved * resolved, TUNE(SAMPLE, 15e3), 1e5), memory / 30 / columns);
+  candidates =
+      static_cast<int>(std::clamp(kScanWork / (rows * rounds * requests), 100.0, 600.0));
+  const double resolved = rows / prices.Noise(pick_loss);
+  table_cells =
+      std::min({3 * resolved + 8, memory / 400 / picks, memory / 40 / candidates});
+  sample_rows = std::min(std::clamp(0.03 * resolved * resolved, 15e3, 1e5),
+                         memory / 60 / columns);
 }
 
 double Schedule::WorstNoise(const Prices& prices) const {
@@ -74,7 +78,7 @@ double Schedule::WorstNoise(const Prices& prices) const {
   for (const double column : binning) {
     if (column > 0) least = std::min(least, kLeastBinningShare * column);
   }
-  if (picks > 0) least = std::min(least, pick_loss * (1 - select_share));
+  if (picks > 0) least = std::min(least, kLeastPickShare * pick_loss * (1 - select_share));
   return prices.Noise(least);
 }
 
@@ -83,7 +87,7 @@ absl::StatusOr<Cost> CostOfMargin(const Workload& workload, const Prices& prices
   // The picks grow in steps, so the margin does not fall steadily with the price.
   for (double loss = 1e-7; loss < 1e6; loss *= 1.02) {
     const Schedule schedule(workload, prices, loss, rows, memory_bytes);
-    const double cells = 2.0 * schedule.picks * schedule.table_cells +
+    const double cells = schedule.picks * schedule.table_cells +
                          static_cast<double>(workload.fields().size()) * 2 * kMaxCodes;
     if (schedule.WorstNoise(prices) * prices.Deviations(cells, failure) <= margin) {
       return Cost{.loss = static_cast<int64_t>(loss * kLossUnits)};

@@ -13,6 +13,9 @@ namespace privsq::synth {
 // The share of the budget that counts the rows, before anything else is planned.
 inline constexpr double kCountShare = 0.004;
 
+// Every picked table gets at least this share of the mean.
+inline constexpr double kLeastPickShare = 0.25;
+
 struct Schedule {
   Schedule(const Workload& workload, const Prices& prices, double loss, double noisy_rows,
            int64_t memory_bytes);
@@ -32,7 +35,6 @@ struct Schedule {
   int requests = 0;  // Selections in each round.
   double pick_loss = 0;
   double select_share = 0;  // Of a pick's loss.
-  double reserve_share = 0;  // Of what the picks leave, for measuring again at the end.
 
   int candidates = 0;      // In each selection.
   double table_cells = 0;  // At most, in one measured table.

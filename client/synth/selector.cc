@@ -11,15 +11,15 @@
 #include <utility>
 
 #include "client/synth/distinguisher.h"
-#include "client/synth/tune.h"
 #include "common/model/parallel.h"
 
 namespace privsq::synth {
 namespace {
 
-constexpr double kNoisePerCell = 0.36;   // In standard deviations.
-constexpr double kNatsPerGrowth = 5;     // For each factor of e in the model's cells.
+constexpr double kNoisePerCell = 0.3;   // In standard deviations.
+constexpr double kNatsPerGrowth = 2.5;     // For each factor of e in the model's cells.
 constexpr int kMostGroupsInTriple = 20;  // On one axis.
+constexpr size_t kMixesOfAPair = 3;  // For each mix of any other set.
 
 struct Candidate {
   Scope scope;
@@ -52,7 +52,7 @@ class Selector final : public Distinguisher {
       for (const Axis axis : measurement.scope) related.back().push_back(axis.column);
     }
     const size_t wanted = static_cast<size_t>(schedule_.candidates) * schedule_.requests;
-    const std::vector<ColumnSet> sets = workload_.Sets(wanted * TUNE(SETS, 1), related, dice);
+    const std::vector<ColumnSet> sets = workload_.Sets(wanted, related, dice);
 
     // Each set offers its mixes in turn, so that every set is heard before any is heard twice.
     std::vector<std::vector<Scope>> mixes;
@@ -61,7 +61,7 @@ class Selector final : public Distinguisher {
     for (size_t turn = 0, count = 0, before = 1; count < wanted && count != before; ++turn) {
       before = count;
       for (size_t set = 0; set < sets.size() && count < wanted; ++set) {
-        const size_t each = sets[set].size() == 2 ? TUNE(PAIRS, 3) : 1;
+        const size_t each = sets[set].size() == 2 ? kMixesOfAPair : 1;
         for (size_t i = turn * each; i < std::min((turn + 1) * each, mixes[set].size()); ++i) {
           offers[set].push_back({.scope = mixes[set][i], .weight = workload_.Weight(sets[set])});
           ++count;
@@ -91,7 +91,7 @@ class Selector final : public Distinguisher {
     for (size_t i = 0; i < hand.size(); ++i) {
       if (cells[i] > std::max(room.cells, present)) continue;
       const double growth = std::log(std::max(1.0, (cells[i] + slack) / (present + slack)));
-      request.candidates.push_back(Offer(*hand[i], TUNE(GROWTH, kNatsPerGrowth) * growth));
+      request.candidates.push_back(Offer(*hand[i], kNatsPerGrowth * growth));
       scopes.push_back(&hand[i]->scope);
     }
     std::vector<Scope> winners;
@@ -120,10 +120,11 @@ class Selector final : public Distinguisher {
       const Ladder& ladder = columns_.domain[column];
       std::vector<Scope> longer;
       for (int level = 0; level <= ladder.finest() && ladder.codes() > 1; ++level) {
-        if (set.size() > 2 && ladder.groups(level) > TUNE(TRIPLE, kMostGroupsInTriple)) break;
+        if (set.size() > 2 && ladder.groups(level) > kMostGroupsInTriple) break;
         for (Scope mix : mixes) {
           mix.push_back({column, level});
-          if (Cells(columns_.domain, mix) <= schedule_.table_cells) longer.push_back(std::move(mix));
+          if (Cells(columns_.domain, mix) <= schedule_.table_cells)
+            longer.push_back(std::move(mix));
         }
       }
       mixes = std::move(longer);
@@ -132,19 +133,19 @@ class Selector final : public Distinguisher {
   }
 
   // Counts the sample once for all mixes of one set.
-  void Estimate(const WeightedRows& sample, std::vector<Candidate>& mixes) const {
+  void Estimate(const SampleTables& sample, std::vector<Candidate>& mixes) const {
     if (mixes.empty()) return;
     const Domain& domain = columns_.domain;
     Scope finest;
     for (const Candidate& mix : mixes) finest = Join(finest, mix.scope);
-    const bool together = Cells(domain, finest) < static_cast<double>(sample.counts.size());
-    const std::vector<float> all = together ? sample.Shares(domain, finest) : std::vector<float>();
+    const bool together = Cells(domain, finest) < static_cast<double>(sample.distinct_rows());
+    const std::vector<float> all = together ? sample.Shares(finest) : std::vector<float>();
     for (Candidate& mix : mixes) {
       if (together) {
         mix.shares.resize(static_cast<size_t>(Cells(domain, mix.scope)));
         Projection(domain, finest, mix.scope).Collect(all.data(), nullptr, mix.shares.data());
       } else {
-        mix.shares = sample.Shares(domain, mix.scope);
+        mix.shares = sample.Shares(mix.scope);
       }
     }
   }
@@ -159,7 +160,8 @@ class Selector final : public Distinguisher {
     if (candidates_.empty()) return;
     const double heaviest = std::ranges::max_element(candidates_, {}, &Candidate::weight)->weight;
     const int count = static_cast<int>(candidates_.size());
-    const int copies = std::clamp(schedule_.candidates * schedule_.requests / count, 1, schedule_.requests);
+    const int copies =
+        std::clamp(schedule_.candidates * schedule_.requests / count, 1, schedule_.requests);
     for (int index = 0; index < count; ++index) {
       candidates_[index].weight /= heaviest;
       for (int copy = 0; copy < copies; ++copy) {
@@ -170,12 +172,11 @@ class Selector final : public Distinguisher {
 
   Candidates Offer(const Candidate& candidate, double nats_against) const {
     const auto cells = static_cast<double>(candidate.shares.size());
-    nats_against += TUNE(WIDE, 1) * std::max(0.0, static_cast<double>(candidate.scope.size()) - 2);
     Candidates offer = {
         .statistic = {.keys = columns_.KeysOf(candidate.scope)},
         .score = Candidates::Score::kTableGap,
         .weight = candidate.weight,
-        .offset = -candidate.weight * TUNE(PENALTY, kNoisePerCell) * noise_ * cells -
+        .offset = -candidate.weight * kNoisePerCell * noise_ * cells -
                   nats_against * meter_.prices().ScorePerNat(pick_loss_),
     };
     offer.reference.reserve(candidate.shares.size());

@@ -35,7 +35,7 @@ class Survey final : public Distinguisher {
   void StartRound(const RoundStart& start, Dice& /*dice*/) override {
     cells_ = std::min(schedule_.table_cells, start.rows / start.noise / 3);
     for (SurveyedPair& pair : pairs_) {
-      const std::vector<float> shares = start.sample.Shares(domain_, pair.coarse.scope);
+      const std::vector<float> shares = start.sample.Shares(pair.coarse.scope);
       double squares = 0;
       for (size_t cell = 0; cell < shares.size(); ++cell) {
         squares += std::pow(pair.coarse.counts[cell] - start.rows * shares[cell], 2) -
@@ -48,6 +48,9 @@ class Survey final : public Distinguisher {
 
   // What still differs in a pair that was taken is the survey's own noise.
   absl::StatusOr<std::vector<Scope>> Pick(int picks, const Room& /*room*/) override {
+    if (std::ranges::all_of(pairs_, &SurveyedPair::taken)) {
+      for (SurveyedPair& pair : pairs_) pair.taken = false;
+    }
     std::vector<Scope> scopes;
     for (SurveyedPair& pair : pairs_) {
       if (std::ssize(scopes) == picks) break;
@@ -80,7 +83,8 @@ absl::StatusOr<std::unique_ptr<Distinguisher>> MakeSurvey(const Workload& worklo
   for (const ColumnSet& set : sets) {
     Scope scope = Fitting(columns.domain, {{set[0]}, {set[1]}}, cells);
     PRIVSQ_ASSIGN_OR_RETURN(NoisyCounts noisy, meter.Measure(columns.KeysOf(scope), each));
-    pairs.push_back({{std::move(scope), std::move(noisy.counts), noisy.noise}, workload.Weight(set)});
+    pairs.push_back(
+        {{std::move(scope), std::move(noisy.counts), noisy.noise}, workload.Weight(set)});
   }
   return std::make_unique<Survey>(columns.domain, schedule, std::move(pairs));
 }

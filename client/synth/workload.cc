@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "client/synth/tune.h"
+#include "client/synth/coding.h"
 
 namespace privsq::synth {
 namespace {
@@ -28,7 +28,8 @@ absl::StatusOr<std::vector<int>> ChooseColumns(const Schema& schema, const Relea
       return BadInput("column \"", name, "\" ", obstacle,
                       "; leave it out, or ask the curator to list its common values");
     }
-    if (std::ranges::count(chosen, index) > 0) return BadInput("column \"", name, "\" is named twice");
+    if (std::ranges::count(chosen, index) > 0)
+      return BadInput("column \"", name, "\" is named twice");
     chosen.push_back(index);
   }
   for (int index = 0; request.columns.empty() && index < std::ssize(schema.fields); ++index) {
@@ -56,7 +57,8 @@ double Choose(size_t from, int count) {
 }
 
 // Adds every way to fill `set` up to `size` columns from `from`.
-void AddSubsets(std::span<const int32_t> from, size_t size, ColumnSet set, std::set<ColumnSet>& to) {
+void AddSubsets(std::span<const int32_t> from, size_t size, ColumnSet set,
+                std::set<ColumnSet>& to) {
   if (set.size() == size) {
     to.insert(std::move(set));
     return;
@@ -79,7 +81,13 @@ absl::StatusOr<Workload> Workload::Create(const Schema& schema, const ReleaseReq
                                           std::vector<std::string>& notes) {
   Workload workload;
   PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> chosen, ChooseColumns(schema, request, notes));
-  for (const int index : chosen) workload.fields_.push_back(schema.fields[index]);
+  for (const int index : chosen) {
+    const Field& field = schema.fields[index];
+    if (!NeedsBins(field) && field.highest_rank() - field.lowest_rank() == 1) {
+      workload.narrow_.push_back(static_cast<int32_t>(workload.fields_.size()));
+    }
+    workload.fields_.push_back(field);
+  }
   const auto find = [&](const std::string& name) -> absl::StatusOr<int> {
     PRIVSQ_ASSIGN_OR_RETURN(const int index, schema.Find(name));
     const auto found = std::ranges::find(chosen, index);
@@ -117,8 +125,8 @@ absl::StatusOr<Workload> Workload::Create(const Schema& schema, const ReleaseReq
 
 bool Workload::Allows(const ColumnSet& set) const {
   if (!tables_.empty()) {
-    return std::ranges::any_of(tables_,
-                               [&](const auto& table) { return std::ranges::includes(table, set); });
+    return std::ranges::any_of(
+        tables_, [&](const auto& table) { return std::ranges::includes(table, set); });
   }
   return target_ < 0 || std::ssize(set) < way_ || std::ranges::binary_search(set, target_);
 }
@@ -127,7 +135,9 @@ std::vector<ColumnSet> Workload::SetsOfSize(int size, size_t count,
                                             const std::vector<ColumnSet>& related,
                                             Dice& dice) const {
   std::vector<ColumnSet> sources = tables_;
-  if (sources.empty()) {
+  if (size > width_) {
+    sources = {narrow_};
+  } else if (sources.empty()) {
     ColumnSet& all = sources.emplace_back(fields_.size());
     std::iota(all.begin(), all.end(), 0);
   }
@@ -143,8 +153,8 @@ std::vector<ColumnSet> Workload::SetsOfSize(int size, size_t count,
   }
   for (size_t tries = 0; !few && tries < 4 * count && found.size() < count; ++tries) {
     ColumnSet set;
-    if (target_ >= 0 && size == way_) set.push_back(target_);
-    const bool grow = size > 2 && !related.empty() && tries % 2 == 0;
+    if (target_ >= 0 && size >= way_) set.push_back(target_);
+    const bool grow = size > 2 && size <= width_ && !related.empty() && tries % 2 == 0;
     // A walk among related sets, each of which shares a column with those before it.
     for (size_t steps = 0; grow && std::ssize(set) < size && steps < 4 * related.size(); ++steps) {
       const ColumnSet& next = related[dice.Below(related.size())];
@@ -165,8 +175,11 @@ std::vector<ColumnSet> Workload::SetsOfSize(int size, size_t count,
 std::vector<ColumnSet> Workload::Sets(size_t count, const std::vector<ColumnSet>& related,
                                       Dice& dice) const {
   std::vector<ColumnSet> sets;
-  for (int size = 1; size <= width_; ++size) {
-    const size_t share = (count - sets.size()) / (width_ - size + 1);
+  const bool wider =
+      tables_.empty() && width_ > 1 && width_ < kWidestTable && std::ssize(narrow_) > width_;
+  const int widest = width_ + (wider ? 1 : 0);
+  for (int size = 1; size <= widest; ++size) {
+    const size_t share = (count - sets.size()) / (widest - size + 1);
     for (ColumnSet& set : SetsOfSize(size, share, related, dice)) sets.push_back(std::move(set));
   }
   return sets;

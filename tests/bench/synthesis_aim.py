@@ -1,17 +1,17 @@
 """Runs AIM (McKenna et al., 2022) from the dpmm package, and keeps its slow results on disk."""
 
 from dataclasses import dataclass
-import os
-from pathlib import Path
+
 import time
 import uuid
 
 from dpmm.models.aim import AIM
+import harness
 import numpy as np
 
 from synthesis_tables import CodedTable
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "privsq" / "aim"
+CACHE = harness.CACHE.parent / "aim"
 STEPS_A_ROUND = 100
 FINAL_STEPS = 1000
 

@@ -148,6 +148,13 @@ def _wide(_: Path) -> CodedTable:
     return CodedTable(columns, codes)
 
 
+# The public file that a table is made from. The other tables are generated.
+SOURCES = {
+    "adult": "adult-coded.csv",
+    "nltcs": "nltcs.csv",
+    "acs": "acs-ma2019.csv",
+    "mushroom": "mushroom.data",
+}
 # Each takes the folder of public data.
 TABLES: dict[str, Callable[[Path], CodedTable]] = {
     "adult": lambda folder: _with_schema(folder, "adult-coded"),

@@ -15,8 +15,13 @@ namespace {
 using testing::Must;
 
 Domain SmallDomain() {
-  return {Ladder(7, {{0, 3}, {0, 1, 3, 5}}), Ladder(2),           Ladder(5, {{0, 1}}), Ladder(1),
-          Ladder(9, {{0, 4}, {0, 2, 4, 8}}), Ladder(3, {{0, 2}}), Ladder(2)};
+  return {Ladder(7, {{0, 3}, {0, 1, 3, 5}}),
+          Ladder(2),
+          Ladder(5, {{0, 1}}),
+          Ladder(1),
+          Ladder(9, {{0, 4}, {0, 2, 4, 8}}),
+          Ladder(3, {{0, 2}}),
+          Ladder(2)};
 }
 
 Scope Whole(const Domain& domain) {
@@ -195,14 +200,15 @@ TEST(RowsTest, BalancedRowsBeatIndependentDraws) {
   const std::vector<Conditional> chain = Conditionals(domain, factors);
   const std::vector<double> joint = Joint(domain, factors), each(kRows, 1.0 / kRows);
   const CodedRows every = EveryRow(domain), balanced = DrawBalanced(domain, chain, kRows, 99, dice);
-  const WeightedRows weighted = DrawWeighted(domain, chain, 1'000'000, dice);
+  const SampleTables weighted(domain, DrawWeighted(domain, chain, 1'000'000, dice));
   double error = 0, independent = 0;
   for (int trial = 0; trial < 50; ++trial) {
     const Scope scope = RandomScope(domain, dice);
     const std::vector<double> exact = Marginal(domain, scope, every, joint);
     error += Distance(Marginal(domain, scope, balanced, each), exact);
-    for (const double share : exact) independent += 0.8 * std::sqrt(share * (1.001 - share) / kRows);
-    EXPECT_LT(Distance(weighted.Shares(domain, scope), exact), 1e-3);
+    for (const double share : exact)
+      independent += 0.8 * std::sqrt(share * (1.001 - share) / kRows);
+    EXPECT_LT(Distance(weighted.Shares(scope), exact), 1e-3);
   }
   EXPECT_LT(error, independent / 3);
 }
