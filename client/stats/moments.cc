@@ -58,7 +58,8 @@ absl::StatusOr<Moments> Moments::Create(const Schema& schema, const Aggregate& a
   moments.kind_ = aggregate.kind;
   const Expr& x = aggregate.value;
   const Expr rows = Both(filter, aggregate.filter);
-  const bool never_missing = x.node().op == Op::kConstant && !IsMissing(x.node().values[0]);
+  const Field* field = FieldOf(schema, x);
+  const bool never_missing = field != nullptr ? field->required : x.node().op == Op::kConstant && !IsMissing(x.node().values[0]);
   if (aggregate.kind != Aggregate::kSum) {
     moments.statistics_.push_back({1, never_missing ? rows : Both(rows, !IsNull(x))});
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/match.h"
+#include "client/stats/grouping.h"
 
 namespace privsq {
 namespace {
@@ -12,8 +13,12 @@ CallOptions& OptionsOf(Purchase::Request& request) {
   return std::visit([](auto& call) -> CallOptions& { return call.options; }, request);
 }
 
-bool NeedsDelta(const Purchase::Request& request) {
-  return std::holds_alternative<FrequentRequest>(request);
+// Quantiles of open text can do without delta, but are far better with it.
+bool UsesDelta(const Purchase::Request& request, const Dataset& dataset) {
+  const auto* quantile = std::get_if<QuantileRequest>(&request);
+  if (quantile == nullptr) return std::holds_alternative<FrequentRequest>(request);
+  const Field* field = FieldOf(dataset.schema, quantile->value);
+  return field != nullptr && field->open() && !dataset.guarantee.pure();
 }
 
 template <typename Reply>
@@ -66,14 +71,15 @@ absl::StatusOr<std::vector<Spend>> Purchase::Divide() const {
   }
   if (calls_.size() == 1 || !whole.is_budget() || IsExact(oracle_)) return spends;
 
-  const int64_t stable = std::ranges::count_if(calls_, NeedsDelta);
+  const auto uses_delta = [&](const Request& call) { return UsesDelta(call, oracle_.dataset()); };
+ const int64_t stable = std::ranges::count_if(calls_, uses_delta);
   PRIVSQ_ASSIGN_OR_RETURN(const Cost budget,
                           BudgetOf(whole, oracle_.dataset().guarantee, stable > 0));
   const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
   int64_t left = budget.loss;
   for (size_t i = 0; i < calls_.size(); ++i) {
     const Cost cost{i + 1 == calls_.size() ? left : budget.Share(weights_[i] / total).loss,
-                    NeedsDelta(calls_[i]) ? budget.delta / stable : 0};
+                    uses_delta(calls_[i]) ? budget.delta / stable : 0};
     left -= cost.loss;
     spends[i] = Spend::Exactly(cost).WithConfidence(confidence);
   }
