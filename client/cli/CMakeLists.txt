@@ -4,7 +4,5 @@ add_executable(privsq ${sources})
 target_link_libraries(privsq PRIVATE privsq_catalog privsq_synth privsq_sql privsq_remote privsq_load
                       CLI11::CLI11)
 target_precompile_headers(privsq REUSE_FROM privsq_headers)
-# CLI11 takes far longer to optimise than to run.
 set_source_files_properties(main.cc PROPERTIES
-  COMPILE_DEFINITIONS "PRIVSQ_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0
-  SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_DEFINITIONS "PRIVSQ_VERSION=\"${PROJECT_VERSION}\"")
