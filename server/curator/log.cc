@@ -1,7 +1,9 @@
 #include "server/curator/log.h"
 
 #include <spdlog/async_logger.h>
+#include <spdlog/details/null_mutex.h>
 #include <spdlog/details/thread_pool.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <chrono>
@@ -24,6 +26,16 @@ struct Logger {
 // Never destroyed, so that a reader who has stopped reading cannot keep the process from ending.
 Logger* the_log = nullptr;
 
+// Rests the log's thread whenever it has caught up. Lines then gather meanwhile, and no request has
+// to wake it.
+class Rest final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+  void sink_it_(const spdlog::details::log_msg&) override {
+    if (the_log->pool->queue_size() == 0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  void flush_() override {}
+};
+
 spdlog::level::level_enum ToSpdlog(Level level) {
   if (level == Level::kInfo) return spdlog::level::info;
   return level == Level::kWarning ? spdlog::level::warn : spdlog::level::err;
@@ -42,8 +54,10 @@ struct ToJsonText {
 void StartLog(Level least) {
   the_log = new Logger{std::make_shared<spdlog::details::thread_pool>(kQueuedLines, 1)};
   the_log->logger = std::make_shared<spdlog::async_logger>(
-      "privsqd", std::make_shared<spdlog::sinks::stderr_sink_st>(), the_log->pool,
-      spdlog::async_overflow_policy::overrun_oldest);
+      "privsqd",
+      spdlog::sinks_init_list{std::make_shared<spdlog::sinks::stderr_sink_st>(),
+                              std::make_shared<Rest>()},
+      the_log->pool, spdlog::async_overflow_policy::overrun_oldest);
   the_log->logger->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%SZ","level":"%l",%v})",
                                spdlog::pattern_time_type::utc);
   the_log->logger->set_level(ToSpdlog(least));

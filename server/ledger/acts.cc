@@ -1,4 +1,6 @@
 // What the curator does to a ledger. Each act is a line, so the audit shows it.
+#include <sstream>
+
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
 #include "server/ledger/accounting.h"
@@ -69,6 +71,24 @@ void CatchUp(Books& books, const Account& dataset, Cost since, const Mark::Readi
   post("", Shortfall(chain.dataset.spent, target));
 }
 
+std::string LostSetting(uint64_t key) { return absl::StrCat("lost/", key); }
+
+// The mark may show spend on a dataset that was added after the backup. That is kept, and counts
+// if the dataset is added again.
+void KeepLostSpend(Books& books, Mark::Reading mark) {
+  for (const Account& account : DatasetsAndGrants(books)) mark.entries.erase(Mark::KeyOf(account));
+  for (const auto& [key, entry] : mark.entries)
+    books.Set(LostSetting(key),
+              absl::StrCat(entry.spent.loss, " ", entry.spent.delta, " ", int{entry.pure}));
+}
+
+std::optional<Mark::Entry> LostSpend(Books& books, const Account& dataset) {
+  std::istringstream text(books.Setting(LostSetting(Mark::KeyOf(dataset))));
+  Mark::Entry entry;
+  if (text >> entry.spent.loss >> entry.spent.delta >> entry.pure) return entry;
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::Status DatasetExists(absl::string_view name) {
@@ -88,12 +108,17 @@ absl::Status Ledger::Declare(const std::string& name, const Guarantee& guarantee
     const std::optional<DatasetRecord> old = books.FindDataset(name);
     if (old && old->version > 0) return DatasetExists(name);
     Account account = books.FindAccount(0, name).value_or(Account{.name = name});
-    if (old && old->guarantee.pure() != guarantee.pure() && account.spent != Cost{})
-      return BadInput("an unfinished load has spent budget on '", name, "' with delta ",
-                      old->guarantee.delta, "; use that --delta");
+    const std::optional<Mark::Entry> earlier =
+        old ? Mark::Entry{account.spent, old->guarantee.pure()} : LostSpend(books, account);
+    if (earlier && earlier->spent != Cost{} && earlier->pure != guarantee.pure())
+      return BadInput("budget was spent on '", name, "' before, which still counts; give --delta ",
+                      earlier->pure ? "0" : "more than 0", ", as it had then");
     account.cap = guarantee.Cap();
     old ? books.Update(account) : books.Add(account);
     books.Put(DatasetRecord{.name = name, .guarantee = guarantee});
+    if (Chain chain{account}; earlier && !old)
+      Post(books, chain, earlier->spent,
+           {.call = "reconcile", .summary = "spent before a restore"});
     return absl::OkStatus();
   });
 }
@@ -195,6 +220,7 @@ absl::Status Ledger::Reconcile(const std::vector<SpentSince>& amounts, bool trus
       EndJob(books, job, Account::State::kClosed);
     for (const Account& dataset : datasets)
       CatchUp(books, dataset, since[dataset.name], mark.value_or(Mark::Reading{}));
+    if (mark) KeepLostSpend(books, *mark);
     books.Set(kSealedSetting, "");
     sealed_ = false;
     return absl::OkStatus();

@@ -22,7 +22,7 @@ struct Slot {
   uint64_t key;
   int64_t loss;
   int64_t delta;
-  int64_t unused;
+  int64_t pure;
 };
 
 std::string Header(absl::string_view ledger) {
@@ -31,15 +31,15 @@ std::string Header(absl::string_view ledger) {
   return header;
 }
 
-uint64_t KeyOf(const Account& account) {
+}  // namespace
+
+uint64_t Mark::KeyOf(const Account& account) {
   return Fingerprint(absl::StrCat(account.parent, "/", account.name));
 }
 
-}  // namespace
-
 Cost Mark::Reading::SpentBy(const Account& account) const {
-  const auto found = spent.find(KeyOf(account));
-  return found == spent.end() ? Cost{} : found->second;
+  const auto found = entries.find(KeyOf(account));
+  return found == entries.end() ? Cost{} : found->second.spent;
 }
 
 std::optional<Mark::Reading> Mark::Read(const std::filesystem::path& file,
@@ -52,8 +52,9 @@ std::optional<Mark::Reading> Mark::Read(const std::filesystem::path& file,
   for (size_t at = kSlotsAt; at + sizeof(Slot) <= image->size(); at += sizeof(Slot)) {
     Slot slot;
     std::memcpy(&slot, image->data() + at, sizeof slot);
-    reading.spent[slot.key] = {std::clamp<int64_t>(slot.loss, 0, kMaxUnits),
-                               std::clamp<int64_t>(slot.delta, 0, kMaxUnits)};
+    reading.entries[slot.key] = {{std::clamp<int64_t>(slot.loss, 0, kMaxUnits),
+                                  std::clamp<int64_t>(slot.delta, 0, kMaxUnits)},
+                                 slot.pure != 0};
   }
   return reading;
 }
@@ -84,7 +85,8 @@ absl::Status Mark::Advance(int64_t sequence, std::span<const Account> accounts) 
   for (const Account& account : accounts) {
     const auto [place, added] = slots_.try_emplace(account.id, image_.size());
     if (added) image_.resize(image_.size() + sizeof(Slot));
-    const Slot slot{KeyOf(account), account.spent.loss, account.spent.delta, 0};
+    const Slot slot{KeyOf(account), account.spent.loss, account.spent.delta,
+                    account.cap.delta == 0};
     std::memcpy(image_.data() + place->second, &slot, sizeof slot);
     end = std::max(end, place->second + sizeof slot);
   }

@@ -17,12 +17,19 @@ namespace privsq {
 // a power cut it may lag by the seconds that the system takes to write files back.
 class Mark {
  public:
+  struct Entry {
+    Cost spent;
+    bool pure = false;
+  };
   struct Reading {
     int64_t sequence = 0;
-    absl::flat_hash_map<uint64_t, Cost> spent;
+    absl::flat_hash_map<uint64_t, Entry> entries;  // By KeyOf.
 
     Cost SpentBy(const Account& account) const;  // A dataset or a grant.
   };
+
+  // The same for an account of the same name that is made again after a restore.
+  static uint64_t KeyOf(const Account& account);
 
   // Empty if the file is missing, unreadable or another ledger's.
   static std::optional<Reading> Read(const std::filesystem::path& file, absl::string_view ledger);

@@ -5,5 +5,3 @@ privsq_library(commands
 add_executable(privsqd main.cc)
 target_link_libraries(privsqd PRIVATE privsq_commands)
 target_compile_definitions(privsqd PRIVATE PRIVSQ_VERSION="${PROJECT_VERSION}")
-# Declaring flags is not worth the time that it takes to optimise.
-target_compile_options(privsqd PRIVATE -O0)

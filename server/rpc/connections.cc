@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
@@ -45,6 +46,9 @@ void Connections::Saw(const std::string& peer, absl::string_view credential) {
 
 void Connections::Sweep(int port, absl::FunctionRef<bool(absl::string_view)> allowed) {
   const std::lock_guard lock(mutex_);
+  const bool all_allowed =
+      absl::c_all_of(credentials_, [&](const auto& entry) { return allowed(entry.second); });
+  if (all_allowed && credentials_.size() <= 2 * open_at_last_sweep_ + 1000) return;
   absl::flat_hash_map<std::string, std::string> peers;  // By their plain form.
   for (const auto& [peer, credential] : credentials_) peers[Plain(peer)] = peer;
   auto known = std::exchange(credentials_, {});
@@ -66,6 +70,7 @@ void Connections::Sweep(int port, absl::FunctionRef<bool(absl::string_view)> all
     else
       shutdown(socket.number(), SHUT_RDWR);
   }
+  open_at_last_sweep_ = credentials_.size();
 }
 
 }  // namespace privsq

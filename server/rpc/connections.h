@@ -17,12 +17,14 @@ class Connections {
   // `peer` is as gRPC gives it: "ipv4:127.0.0.1:5000".
   void Saw(const std::string& peer, absl::string_view credential);
 
-  // Cuts the connections to `port` whose credential is not `allowed`, and forgets closed ones.
+  // Cuts the connections to `port` whose credential is not `allowed`, and now and then forgets
+  // closed ones.
   void Sweep(int port, absl::FunctionRef<bool(absl::string_view credential)> allowed);
 
  private:
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::string> credentials_;  // By peer.
+  size_t open_at_last_sweep_ = 0;
 };
 
 }  // namespace privsq

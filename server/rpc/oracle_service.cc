@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "absl/cleanup/cleanup.h"
 #include "common/wire/grpc_status.h"
 #include "common/wire/wire.h"
@@ -8,6 +10,7 @@ namespace privsq {
 namespace {
 
 using grpc::ServerContext;
+using Clock = std::chrono::steady_clock;
 
 template <typename Reply, typename Proto>
 absl::Status Fill(const absl::StatusOr<Reply>& reply, Proto* proto) {
@@ -88,7 +91,10 @@ class OracleService final : public v1::Oracle::Service {
     traffic_.connections.Saw(context.peer(), credential);
     absl::StatusOr<Caller> caller = curator_.Admit(credential);
     if (!caller.ok()) return ToGrpc(caller.status());
-    caller->cancelled = [&context] { return context.IsCancelled(); };
+    // Asking gRPC costs a system call, which is worth it only for a request that has had to wait.
+    caller->cancelled = [&context, fresh_until = Clock::now() + std::chrono::milliseconds(1)] {
+      return Clock::now() > fresh_until && context.IsCancelled();
+    };
     return ToGrpc(body(*caller));
   }
 

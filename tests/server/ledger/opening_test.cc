@@ -17,9 +17,10 @@ void Edit(TestLedger& ledger, const char* sql) {
 }
 
 TEST(OpeningTest, RefusesBooksThatDoNotAddUp) {
-  for (const char* damage : {"UPDATE accounts SET spent_loss = 0", "DELETE FROM lines WHERE loss > 0",
-                             "UPDATE accounts SET reserved_loss = 0",
-                             "UPDATE accounts SET cap_loss = 2 * cap_loss WHERE kind = 1"}) {
+  for (const char* damage :
+       {"UPDATE accounts SET spent_loss = 0", "DELETE FROM lines WHERE loss > 0",
+        "UPDATE accounts SET reserved_loss = 0",
+        "UPDATE accounts SET cap_loss = 2 * cap_loss WHERE kind = 1"}) {
     TestLedger ledger;
     Must(ledger.Ask(OrderOf("a"), {kTenth}));
     Must(ledger->Reserve(JobOf("j"), {kTenth}));
@@ -71,6 +72,23 @@ TEST(OpeningTest, WithoutTheMarkTheCuratorMustGiveTheAmount) {
   EXPECT_TRUE(Fails(ledger->Reconcile({}, true), "mark is lost"));
   Must(ledger->Reconcile({{"d", {5 * kTenth}}}, false));
   EXPECT_EQ(ledger.Left(), 4 * kTenth);
+}
+
+TEST(OpeningTest, ADatasetThatTheBackupLacksKeepsItsSpend) {
+  TestLedger ledger;
+  const fs::path copy = ledger.file().concat(".copy");
+  Must(ledger->CopyTo(copy));
+  Must(ledger->Declare("later", {1, 0}));
+  Must(ledger->Charge({.source = {"later"}}, PricedPlan{{7 * kTenth}}));
+  ledger.Close();
+  fs::rename(copy, ledger.file());
+  Must(ledger.Reopen());
+  Must(ledger->Reconcile({}, true));
+
+  EXPECT_TRUE(Fails(ledger->Declare("later", {1, 1e-9}), "--delta 0"));
+  for (int twice = 0; twice < 2; ++twice) Must(ledger->Declare("later", {1, 0}));
+  Must(ledger.Reopen());
+  EXPECT_EQ(Must(ledger->BalanceOf("later", "")).remaining.loss, 3 * kTenth);
 }
 
 }  // namespace

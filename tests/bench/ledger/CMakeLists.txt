@@ -1,0 +1,3 @@
+add_executable(ledger_driver EXCLUDE_FROM_ALL main.cc)
+target_link_libraries(ledger_driver PRIVATE privsq_remote)
+target_precompile_headers(ledger_driver REUSE_FROM privsq_headers)
