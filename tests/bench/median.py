@@ -68,7 +68,7 @@ def compare(title: str, values: np.ndarray, bits: int, quick: bool) -> None:
     for count in [1001] if quick else [1001, 100_001]:
         peers[f"OpenDP, {count:,} candidates"] = opendp_median(values, bits, count)
     for name, peer in peers.items():
-        results[name] = [harness.timed(peer) for _ in range(3)]
+        results[name] = [harness.timed(peer) for _ in range(3 if quick or "OpenDP" in name else 15)]
 
     ordered = np.sort(values)
 

@@ -55,7 +55,10 @@ inline double Disagreement(const Table& table, const Expr& rule, const Expr& tru
 }
 
 inline LearnRequest Asking(const std::string& learner, const std::string& method = "") {
-  return {.learner = learner, .label = Col("y"), .spend = Spend::Epsilon(1), .method = method};
+  // Hash rules are drawn afresh in every run, and this makes a bad list rarer than one in a
+  // million.
+  const Spend spend = Spend::Epsilon(1).WithConfidence(learner == "point" ? 0.999 : 0.95);
+  return {.learner = learner, .label = Col("y"), .spend = spend, .method = method};
 }
 
 }  // namespace privsq::testing
