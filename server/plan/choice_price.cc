@@ -107,8 +107,9 @@ absl::StatusOr<Settlement> Settle(const Dataset& dataset, const Spend& spend, co
   }
   settled.margin = offer.margin(cost, settled.failure);
   const double rows = LeastRows(dataset, size_failure);
-  settled.receipt.tolerance = rows > 0 ? settled.margin / (rows * offer.row_range)
-                                       : std::numeric_limits<double>::infinity();
+  settled.receipt.tolerance = rows > 0 && std::isfinite(settled.margin)
+                                  ? settled.margin / (rows * offer.row_range)
+                                  : std::numeric_limits<double>::infinity();
   settled.receipt.size = dataset.size;
   settled.receipt.data_version = dataset.version;
   return settled;

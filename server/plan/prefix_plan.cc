@@ -59,7 +59,8 @@ PrefixPlan PrefixPlan::Create(const Dataset& dataset, const Task& task, const Co
   }
 
   const double steps = static_cast<double>((3 * task.levels + 1) * task.points * task.groups);
-  // The need grows only as the log of the rows, so from above this falls quickly to its fixed point.
+  // The need grows only as the log of the rows, so from above this falls quickly to its fixed
+  // point.
   double rows = 0x1p64;
   for (int round = 0; round < 6; ++round) {
     rows = std::ceil(RowsThatSuffice(plan, rows, std::log(steps / failure))) + 1;

@@ -47,7 +47,8 @@ Number RowRange(const std::vector<Candidates>& candidates, const std::vector<Tal
     rise = std::max({rise, a, b});
     lightest = std::min(lightest, step);
     heaviest = std::max(heaviest, step);
-    one_value &= plain && tallies[i].value == tallies[0].value && tallies[i].grid == tallies[0].grid;
+    one_value &=
+        plain && tallies[i].value == tallies[0].value && tallies[i].grid == tallies[0].grid;
   }
   if (!one_value && tallies.size() > 1) return rise - fall;
   return (heaviest - lightest) * Number(Reach(tallies[0].grid).size());
@@ -76,8 +77,8 @@ absl::StatusOr<SelectPlan::Scorer> ScorerOf(const Candidates& candidates, const 
   for (const double cell : candidates.reference) {
     in_score = (scorer.score == Score::kTableGap ? in_score : 0) + std::abs(cell * scale);
     if (!(in_score <= most)) {
-      return BadInput("the reference must be finite, and no larger than a sum over ",
-                      limits::kRows, " rows could be");
+      return BadInput("the reference must be finite, and no larger than a sum over ", limits::kRows,
+                      " rows could be");
     }
     scorer.reference.push_back(std::llrint(cell * scale));
   }
