@@ -13,7 +13,7 @@ privsq_add_components(server)
 privsq_add_components(client)
 add_subdirectory(demo)
 
-include(cmake/Install.cmake OPTIONAL)
+include(cmake/Install.cmake)
 
 if(PRIVSQ_TESTS)
   privsq_add_components(examples)
