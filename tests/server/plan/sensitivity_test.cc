@@ -104,6 +104,26 @@ TEST_P(SensitivityTest, RandomBatchesCostNoMoreThanTheyCharge) {
   }
 }
 
+TEST_P(SensitivityTest, InfinitiesDenormalsAndNaNCostNoMoreThanIsCharged) {
+  const Neighbourhood around = Around(RandomRows(30, rng_));
+  const Expr huge = Col("v") * 1e308 * 10;
+  const std::vector<Expr> numbers = {huge, huge - huge, Col("v") * 1e-300 * 1e-10, -1e-320 * huge};
+  const std::vector<double> edges = {0, 1e-310, -1e-310, 1e308, -1e308};
+  for (int round = 0; round < 60; ++round) {
+    const Expr& x = numbers[round % numbers.size()];
+    QueryRequest request = {.spend = Spend::Epsilon(0.1)};
+    for (int i = 0; i < 2 + round % 3; ++i) {
+      const double edge = edges[rng_() % edges.size()];
+      const Expr tests[] = {(x < edge), x <= edge, x == edge, x != edge, x >= edge, (x > edge)};
+      request.statistics.push_back(
+          Sum(round % 5 == 0 ? Clamp(x, -1, 2) : Expr(1)).Where(tests[rng_() % std::size(tests)]));
+    }
+    const QueryPlan plan = Must(QueryPlan::Create(SmallDataset(pure(), max_rows()), request));
+    EXPECT_LE(around.WorstLoss(plan.measurement(), plan.program()), RealLoss(plan.cost().loss))
+        << "round " << round << ": " << plan.Quote().receipt.strategy;
+  }
+}
+
 TEST_P(SensitivityTest, BrokenTwinsAreCaught) {
   const Neighbourhood around = Around(TellingRows());
   const Dataset dataset = SmallDataset(pure(), max_rows());
