@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace privsq::synth {
@@ -27,7 +26,8 @@ double Decimal(double digits, int exponent) {
 // The first ranks of the parts of a range.
 class Cuts {
  public:
-  Cuts(const Field& field, const Piece& range) : field_(field), range_(range), starts_{range.first} {}
+  Cuts(const Field& field, const Piece& range)
+      : field_(field), range_(range), starts_{range.first} {}
 
   void At(double value) {
     if (IsNumber(field_)) return Before(RankOfNumber(value));
@@ -111,7 +111,10 @@ std::vector<Piece> Occupied(std::vector<Piece> pieces, const NoisyCounts& noisy,
   const double sure = noisy.noise * prices.Deviations(count / 2.0, kFalseRangeChance);
   for (int i = 0; i < count; ++i) pieces[i].weight = noisy.counts[i] > sure ? noisy.counts[i] : 0;
   const auto spread = [&](int from, int to) {
-    if (pieces[from].weight > 0 && noisy.counts[to] > noisy.noise) {
+    // A spike says little about its neighbours.
+    const bool spike =
+        pieces[from].first == pieces[from].last || pieces[to].first == pieces[to].last;
+    if (pieces[from].weight > 0 && noisy.counts[to] > (spike ? 2.5 : 1) * noisy.noise) {
       pieces[to].weight = noisy.counts[to];
     }
   };
@@ -135,13 +138,18 @@ void Apportion(const Field& field, const Piece& whole, std::span<const double> c
     weights.push_back(whole.weight * (width(parts[i]) / width(whole)));
     variance += std::pow(counts[i] - weights[i], 2) / static_cast<double>(parts.size());
   }
-  const double trust = std::max(0.0, 1 - noise * noise / variance);
+  const double excess = std::max(0.0, variance - noise * noise) * static_cast<double>(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     const double gap = counts[i] - weights[i];
-    weights[i] += std::abs(gap) > 4 * noise ? gap : trust * gap;
+    // A narrow part gets little of the variance, so noise makes no spike of it.
+    const double own = excess * weights[i] / whole.weight;
+    weights[i] += std::abs(gap) > 4 * noise ? gap : gap * own / (own + noise * noise);
   }
-  weights = ClipToTotal(std::move(weights), whole.weight);
-  for (size_t i = 0; i < parts.size(); ++i) parts[i].weight = weights[i];
+  // A shortfall is made up in proportion, since an equal shift would also favour narrow parts.
+  double total = 0;
+  for (double& weight : weights) total += weight = std::max(weight, 1e-9);
+  if (total > whole.weight) weights = ClipToTotal(std::move(weights), total = whole.weight);
+  for (size_t i = 0; i < parts.size(); ++i) parts[i].weight = weights[i] * whole.weight / total;
 }
 
 // Cuts the heavy pieces. Returns false, and spends nothing, if there are none.
