@@ -114,6 +114,10 @@ absl::Status Ledger::Declare(const std::string& name, const Guarantee& guarantee
       return BadInput("budget was spent on '", name, "' before, which still counts; give --delta ",
                       earlier->pure ? "0" : "more than 0", ", as it had then");
     account.cap = guarantee.Cap();
+    if (earlier && !earlier->spent.FitsIn(account.cap))
+      return BadInput("more was spent on '", name,
+                      "' before than this cap allows; give the "
+                      "--epsilon and --delta that it had then");
     old ? books.Update(account) : books.Add(account);
     books.Put(DatasetRecord{.name = name, .guarantee = guarantee});
     if (Chain chain{account}; earlier && !old)

@@ -15,18 +15,25 @@ std::string Percent(const Json& amount) {
   return share > 0 && share < 5e-5 ? "<0.01%" : absl::StrFormat("%.2f%%", 100 * share);
 }
 
+int Characters(const std::string& text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
 std::string GrantTable(const Json& grants) {
   if (grants.empty()) return "  No grants yet.\n";
   int width = 7;
-  for (const Json& grant : grants) width = std::max<int>(width, Text(grant, "analyst").size());
+  for (const Json& grant : grants) width = std::max(width, Characters(Text(grant, "analyst")));
   constexpr absl::string_view kRow = "  %-*s  %8s  %8s  %8s  %9s  %9s%s\n";
   std::string table = absl::StrFormat(kRow, width, "analyst", "granted", "spent", "in jobs",
                                       "remaining", "requests", "");
-  for (const Json& grant : grants)
-    absl::StrAppendFormat(&table, kRow, width, Text(grant, "analyst"), Percent(grant.at("granted")),
-                          Percent(grant.at("spent")), Percent(grant.at("reserved")),
-                          Percent(grant.at("remaining")), DumpJson(grant.at("requests")),
+  for (const Json& grant : grants) {
+    const std::string name = Text(grant, "analyst");
+    absl::StrAppendFormat(&table, kRow, width + static_cast<int>(name.size()) - Characters(name),
+                          name, Percent(grant.at("granted")), Percent(grant.at("spent")),
+                          Percent(grant.at("reserved")), Percent(grant.at("remaining")),
+                          DumpJson(grant.at("requests")),
                           grant.at("revoked") == true ? "  revoked" : "");
+  }
   return table;
 }
 

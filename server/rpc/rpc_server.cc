@@ -1,10 +1,11 @@
 #include "server/rpc/rpc_server.h"
 
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
+#include <grpcpp/version_info.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -12,6 +13,7 @@
 
 #include "common/model/limits.h"
 #include "server/curator/authority.h"
+#include "server/curator/log.h"
 #include "server/rpc/admin_client.h"
 #include "server/rpc/services.h"
 
@@ -24,6 +26,9 @@ constexpr int kCertificateRereadSeconds = 60;
 constexpr std::chrono::milliseconds kLastReplies(250);
 
 // The only use of gRPC's experimental interface, which alone can swap a certificate while serving.
+// Current releases deprecate these calls for ones that Debian 12's lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 std::shared_ptr<grpc::ServerCredentials> MutualTls(const Authority& authority) {
   namespace tls = grpc::experimental;
   tls::TlsServerCredentialsOptions options(std::make_shared<tls::FileWatcherCertificateProvider>(
@@ -34,6 +39,7 @@ std::shared_ptr<grpc::ServerCredentials> MutualTls(const Authority& authority) {
   options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   return tls::TlsServerCredentials(options);
 }
+#pragma GCC diagnostic pop
 
 // Linking the reflection library adds its plugin to every builder.
 class NoReflection final : public grpc::ServerBuilderOption {
@@ -62,6 +68,14 @@ void SetLimits(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 30'000);
   // The thread that reads a request answers it. Keeping idle ones saves starting one each time.
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 64);
+}
+
+// Newer releases write their own lines through Abseil instead.
+void LogGrpcErrors() {
+#if GRPC_CPP_VERSION_MAJOR == 1 && GRPC_CPP_VERSION_MINOR < 65
+  gpr_set_log_function(
+      [](gpr_log_func_args* line) { Log(Level::kWarning, "grpc", {{"why", line->message}}); });
+#endif
 }
 
 void Stop(grpc::Server* server) {
@@ -100,6 +114,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Office& office, Cura
   const Authority authority(office.directory().keys());
   PRIVSQ_RETURN_IF_ERROR(Authority::Expiry(authority.ca_file()).status());
   PRIVSQ_RETURN_IF_ERROR(authority.RenewServer(NowMicros()).status());
+  LogGrpcErrors();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

@@ -86,6 +86,7 @@ TEST(OpeningTest, ADatasetThatTheBackupLacksKeepsItsSpend) {
   Must(ledger->Reconcile({}, true));
 
   EXPECT_TRUE(Fails(ledger->Declare("later", {1, 1e-9}), "--delta 0"));
+  EXPECT_TRUE(Fails(ledger->Declare("later", {0.5, 0}), "more was spent"));
   for (int twice = 0; twice < 2; ++twice) Must(ledger->Declare("later", {1, 0}));
   Must(ledger.Reopen());
   EXPECT_EQ(Must(ledger->BalanceOf("later", "")).remaining.loss, 3 * kTenth);
