@@ -21,7 +21,7 @@ class Batch {
 
   size_t rows() const { return records_.size(); }
   size_t width(size_t row) const { return records_[row].width; }
-  // The 16 bytes from a cell's start are readable, however short it is.
+  // The 32 bytes from a cell's start are readable, however short it is.
   absl::string_view cell(size_t row, size_t column) const {
     const Span span = cells_[records_[row].first_cell + column];
     return {text_.data() + span.start, span.size};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "absl/strings/strip.h"
 #include "common/load/dates.h"
@@ -25,6 +24,13 @@ absl::Status DateInDoubt(absl::string_view cell, int64_t line, DateReading::Doub
 }
 
 }  // namespace
+
+void Findings::See(Number::Hint hint, int64_t line, absl::string_view cell) {
+  points += hint == Number::Hint::kPoint;
+  commas += hint == Number::Hint::kComma;
+  if (hint == Number::Hint::kPointUnsure) unsure_points.Add(line, cell);
+  if (hint == Number::Hint::kCommaUnsure) unsure_commas.Add(line, cell);
+}
 
 void Findings::Merge(const Findings& later) {
   clamped.Merge(later.clamped);
@@ -84,11 +90,8 @@ absl::Status ColumnReader::Read(const Batch& batch, size_t column, Cells& cells,
   const size_t rows = batch.rows();
   cells.missing.assign(rows, 0);
   field_.open() ? cells.texts.resize(rows) : cells.ranks.resize(rows);
-  std::vector<uint32_t> rest;
-  ReadPlain(batch, column, cells, rest);
-
   findings.present += static_cast<int64_t>(rows);
-  for (const uint32_t row : rest) {
+  for (const uint32_t row : ReadPlain(batch, column, cells, findings)) {
     const absl::string_view cell = batch.cell(row, column);
     const int64_t line = batch.line(row);
     PRIVSQ_ASSIGN_OR_RETURN(Reading reading, ReadAny(cell, line, findings));
@@ -114,28 +117,54 @@ absl::Status ColumnReader::Read(const Batch& batch, size_t column, Cells& cells,
   return absl::OkStatus();
 }
 
-void ColumnReader::ReadPlain(const Batch& batch, size_t column, Cells& cells,
-                             std::vector<uint32_t>& rest) const {
-  const auto rows = static_cast<uint32_t>(batch.rows());
+std::vector<uint32_t> ColumnReader::ReadPlain(const Batch& batch, size_t column, Cells& cells,
+                                              Findings& findings) const {
   int64_t* const ranks = cells.ranks.data();
-  if (field_.type == Type::kInteger && !field_.listed()) {
-    const int64_t lowest = std::max<int64_t>(lowest_, 0);
-    const int64_t highest = highest_;
-    for (uint32_t row = 0; row < rows; ++row) {
-      const int64_t value = ranks[row] = ParseDigits(batch.cell(row, column));
-      const bool sentinel = std::count(missing_ranks_.begin(), missing_ranks_.end(), value) != 0;
-      if (value < lowest || value > highest || sentinel) rest.push_back(row);
+  const auto rest_of = [&](auto read) {
+    std::vector<uint32_t> rest;
+    for (uint32_t row = 0, rows = batch.rows(); row < rows; ++row) {
+      if (!read(batch.cell(row, column), row)) rest.push_back(row);
     }
-  } else if (field_.listed() || field_.type == Type::kBoolean) {
-    for (uint32_t row = 0; row < rows; ++row) {
-      const int64_t found = spellings_.FindCell(batch.cell(row, column));
-      ranks[row] = found == TextIndex::kAbsent ? kMissingRank : spelled_ranks_[found];
-      if (ranks[row] == kMissingRank) rest.push_back(row);
-    }
-  } else {
-    rest.resize(rows);
-    std::iota(rest.begin(), rest.end(), 0);
+    return rest;
+  };
+  const auto fits = [this, lowest = lowest_, highest = highest_](int64_t rank) {
+    return rank >= lowest && rank <= highest &&
+           std::count(missing_ranks_.begin(), missing_ranks_.end(), rank) == 0;
+  };
+  const auto unknown = [this](absl::string_view cell) {
+    return spellings_.FindCell(cell) == TextIndex::kAbsent;
+  };
+
+  if (field_.listed() || field_.type == Type::kBoolean) {
+    return rest_of([&](absl::string_view cell, uint32_t row) {
+      const int64_t found = spellings_.FindCell(cell);
+      return found != TextIndex::kAbsent && (ranks[row] = spelled_ranks_[found]) != kMissingRank;
+    });
   }
+  if (field_.type == Type::kInteger) {
+    return rest_of([&](absl::string_view cell, uint32_t row) {
+      return (ranks[row] = ParseDigits(cell)) >= 0 && fits(ranks[row]);
+    });
+  }
+  if (field_.type == Type::kNumber) {
+    const char mark = source_.number_style().PlainMark();
+    return rest_of([&](absl::string_view cell, uint32_t row) {
+      const std::optional<Number> number = ParseShortNumber(cell, mark);
+      if (!number || !fits(ranks[row] = RankOfNumber(number->value))) return false;
+      findings.See(number->hint, batch.line(row), cell);
+      return true;
+    });
+  }
+  if (field_.type == Type::kDate) {
+    return rest_of([&](absl::string_view cell, uint32_t row) {
+      const std::optional<Date> date = ParseIsoDate(cell);
+      return date && fits(ranks[row] = date->days) && unknown(cell);
+    });
+  }
+  return rest_of([&](absl::string_view cell, uint32_t row) {
+    return unknown(cell) && cell.front() > ' ' && cell.back() > ' ' && IsAscii(cell) &&
+           ReadOpen(cell, cells.texts[row]).fate == Fate::kFits;
+  });
 }
 
 absl::StatusOr<ColumnReader::Reading> ColumnReader::ReadAny(absl::string_view cell, int64_t line,
@@ -172,17 +201,15 @@ absl::StatusOr<ColumnReader::Reading> ColumnReader::ReadAny(absl::string_view ce
 ColumnReader::Reading ColumnReader::ReadNumber(absl::string_view cell, int64_t line,
                                                Findings& findings) const {
   using Hint = Number::Hint;
-  const std::optional<Number> number = ParseNumber(cell, source_.number_style());
+  std::optional<Number> number = ParseShortNumber(cell, source_.number_style().PlainMark());
+  if (!number) number = ParseNumber(cell, source_.number_style());
   if (!number) return {Fate::kUnknownSpelling};
   const bool integer = field_.type == Type::kInteger;
   const bool fraction = !number->whole && std::abs(number->value) < 0x1p53;
   // Among integers, 1.234 points to the other mark.
-  findings.points +=
-      number->hint == Hint::kPoint || (number->hint == Hint::kCommaUnsure && integer && fraction);
-  findings.commas +=
-      number->hint == Hint::kComma || (number->hint == Hint::kPointUnsure && integer && fraction);
-  if (number->hint == Hint::kPointUnsure) findings.unsure_points.Add(line, cell);
-  if (number->hint == Hint::kCommaUnsure) findings.unsure_commas.Add(line, cell);
+  findings.points += number->hint == Hint::kCommaUnsure && integer && fraction;
+  findings.commas += number->hint == Hint::kPointUnsure && integer && fraction;
+  findings.See(number->hint, line, cell);
 
   if (integer ? number->whole.has_value() : std::isfinite(number->value)) {
     return Fit(integer ? *number->whole : RankOfNumber(number->value));

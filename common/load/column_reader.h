@@ -10,8 +10,8 @@
 #include "common/load/numbers.h"
 #include "common/load/report.h"
 #include "common/load/source.h"
-#include "common/load/text_index.h"
 #include "common/model/schema.h"
+#include "common/model/text_index.h"
 #include "common/table/cells.h"
 
 namespace privsq {
@@ -28,6 +28,7 @@ struct Findings {
   Mishaps unsure_points;
   Mishaps unsure_commas;
 
+  void See(Number::Hint hint, int64_t line, absl::string_view cell);
   void Merge(const Findings& later);
 };
 
@@ -51,8 +52,9 @@ class ColumnReader {
   static constexpr int64_t kUnclearRank = -2;
 
   void Learn(absl::string_view spelling, int64_t rank);
-  // Reads the commonest cells, and lists the rows of the others in `rest`.
-  void ReadPlain(const Batch& batch, size_t column, Cells& cells, std::vector<uint32_t>& rest) const;
+  // Reads the commonest cells, and returns the rows of the others.
+  std::vector<uint32_t> ReadPlain(const Batch& batch, size_t column, Cells& cells,
+                                  Findings& findings) const;
   absl::StatusOr<Reading> ReadAny(absl::string_view cell, int64_t line, Findings& findings) const;
   Reading ReadNumber(absl::string_view cell, int64_t line, Findings& findings) const;
   Reading ReadLevel(absl::string_view cell) const;

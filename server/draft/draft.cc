@@ -41,7 +41,8 @@ Type ChooseType(const Votes& votes) {
     return Type::kBoolean;
   }
   const double fractions = votes.Of(Look::kFraction);
-  if (std::max({votes.Of(Look::kFlag), votes.Of(Look::kWhole), fractions, numbers / std::sqrt(3)}) <= noise.rarely ||
+  if (std::max({votes.Of(Look::kFlag), votes.Of(Look::kWhole), fractions,
+                numbers / std::sqrt(3)}) <= noise.rarely ||
       numbers < text + clear(Look::kTruth) ||
       votes.Of(Look::kCode) > std::max(noise.rarely, 0.05 * numbers)) {
     return Type::kString;
@@ -80,9 +81,13 @@ absl::Status DraftBounds(const ColumnTally& tally, const Votes& votes, int64_t l
 
 absl::Status DraftCategories(const ColumnTally& tally, const Votes& votes, Cost cost,
                              DraftNoise& noise, Field& field) {
-  PRIVSQ_ASSIGN_OR_RETURN(const NoisyValues common, noise.Common(tally.Texts(), cost));
+  // Public, and small beside the threshold.
+  const double floor = std::clamp(std::floor(votes.noisy.noise.often / 6), 1.0, 16.0);
+  PRIVSQ_ASSIGN_OR_RETURN(const NoisyValues common,
+                          noise.Common(tally.Texts(static_cast<int64_t>(floor)), cost));
   // A list would make most values of a name or an id missing.
-  const double covered = std::accumulate(common.counts.begin(), common.counts.end(), 0.0);
+  const double covered = std::accumulate(common.counts.begin(), common.counts.end(),
+                                         floor * static_cast<double>(common.counts.size()));
   if (3 * covered < 2 * votes.all()) return absl::OkStatus();
 
   // Spellings that differ in case are one category, but for single letters, as codes may be.

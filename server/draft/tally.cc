@@ -25,7 +25,23 @@ ColumnTally::ColumnTally(std::optional<Type> type, std::vector<std::string> miss
     : type_(type),
       missing_values_(std::move(missing_values)),
       options_(std::move(options)),
-      style_(style) {}
+      style_(style) {
+  for (const std::string& text : missing_values_) {
+    if (texts_.Add(text) == seen_.size()) seen_.push_back({0, {}});
+  }
+}
+
+ColumnTally::Class ColumnTally::ClassOf(const Number& number, absl::string_view cell) const {
+  if (!std::isfinite(number.value)) return {Look::kMarker};
+  // A number would lose the zeros in front of a postcode, or the last digits of a long id.
+  const bool padded = cell.size() > 1 && cell[0] == '0' && absl::ascii_isdigit(cell[1]);
+  const bool long_id = !number.whole && cell.size() > 18 &&
+                       std::all_of(cell.begin(), cell.end(), absl::ascii_isdigit);
+  if (!type_ && (padded || long_id)) return {Look::kCode};
+  const Look look = number.whole ? Look::kWhole : Look::kFraction;
+  const bool flag = number.value == 0 || number.value == 1;
+  return {flag ? Look::kFlag : look, true, BinOfNumber(number.value)};
+}
 
 void ColumnTally::Totals::Add(Class kind, int64_t count) {
   votes[static_cast<size_t>(kind.look)] += count;
@@ -37,16 +53,13 @@ ColumnTally::Class ColumnTally::Classify(absl::string_view cell) const {
   if (cell.empty() || std::count(missing_values_.begin(), missing_values_.end(), cell) != 0) {
     return {};
   }
+  // The usual identifier: no number starts with a letter, and no date is without gaps.
+  if (absl::ascii_isalpha(cell.front()) && absl::ascii_isdigit(cell.back()) &&
+      std::all_of(cell.begin(), cell.end(), absl::ascii_isalnum)) {
+    return {Look::kCode};
+  }
   if (const auto number = type_ == Type::kDate ? std::nullopt : ParseNumber(cell, style_)) {
-    if (!std::isfinite(number->value)) return {Look::kMarker};
-    // A number would lose the zeros in front of a postcode, or the last digits of a long id.
-    const bool padded = cell.size() > 1 && cell[0] == '0' && absl::ascii_isdigit(cell[1]);
-    const bool long_id = !number->whole && cell.size() > 18 &&
-                         std::all_of(cell.begin(), cell.end(), absl::ascii_isdigit);
-    if (!type_ && (padded || long_id)) return {Look::kCode};
-    const Look look = number->whole ? Look::kWhole : Look::kFraction;
-    const bool flag = number->value == 0 || number->value == 1;
-    return {flag ? Look::kFlag : look, true, BinOfNumber(number->value)};
+    return ClassOf(*number, cell);
   }
   if (const auto date = ParseDate(cell, options_))
     return {Look::kDate, true, BinOfDate(date->date)};
@@ -57,21 +70,22 @@ ColumnTally::Class ColumnTally::Classify(absl::string_view cell) const {
 }
 
 void ColumnTally::Add(const Batch& batch, size_t column) {
-  for (size_t row = 0; row < batch.rows(); ++row) {
-    const absl::string_view cell = batch.cell(row, column);
-    // The commonest cell that is not kept by its text, read as Classify would.
-    if (cell.size() > kCodeBytes && cell[0] != '0' && type_ != Type::kDate) {
-      const int64_t whole = ParseDigits(cell);
-      if (whole >= 0 && std::count(missing_values_.begin(), missing_values_.end(), cell) == 0) {
-        others_.Add({Look::kWhole, true, BinOfNumber(static_cast<double>(whole))}, 1);
-        continue;
-      }
+  constexpr size_t kAhead = 8;
+  const size_t rows = batch.rows();
+  const bool large = texts_.size() > 65536;
+  for (size_t row = 0; row < rows; ++row) {
+    if (large && row + 2 * kAhead < rows) {
+      texts_.PrefetchSlot(batch.cell(row + 2 * kAhead, column));
+      const int64_t likely = texts_.PrefetchEntry(batch.cell(row + kAhead, column));
+      if (likely != TextIndex::kAbsent) __builtin_prefetch(&seen_[likely]);
     }
+    const absl::string_view cell = batch.cell(row, column);
     if (const int64_t found = texts_.FindCell(cell); found != TextIndex::kAbsent) {
       ++seen_[found].count;
       continue;
     }
-    const Class kind = Classify(cell);
+    const std::optional<Number> number = ParseShortNumber(cell, style_.PlainMark());
+    const Class kind = number && type_ != Type::kDate ? ClassOf(*number, cell) : Classify(cell);
     const size_t longest =
         !kind.binned ? kCategoryBytes : (kind.look == Look::kDate ? kDateBytes : kCodeBytes);
     if (cell.size() > longest) {
@@ -99,12 +113,12 @@ std::array<int64_t, kBins> ColumnTally::Bins(Type type) const {
   return type == Type::kDate ? AllTotals().dates : AllTotals().numbers;
 }
 
-ValueCounts ColumnTally::Texts() const {
+ValueCounts ColumnTally::Texts(int64_t floor) const {
   absl::flat_hash_map<std::string, int64_t> counts;
   for (int64_t i = 0; i < texts_.size(); ++i) {
-    if (seen_[i].count < 2 || seen_[i].kind.look == Look::kMissing) continue;
+    if (seen_[i].count <= floor || seen_[i].kind.look == Look::kMissing) continue;
     const std::string text = texts_.text(i);
-    if (IsUtf8(text)) counts[Composed(Unguarded(Trim(text)))] += seen_[i].count - 1;
+    if (IsUtf8(text)) counts[Composed(Unguarded(Trim(text)))] += seen_[i].count - floor;
   }
   ValueCounts sorted(counts.begin(), counts.end());
   std::sort(sorted.begin(), sorted.end());

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "common/load/encode.h"
-#include "common/load/text_index.h"
+#include "common/model/text_index.h"
 #include "server/draft/bins.h"
 
 namespace privsq {
@@ -44,9 +44,9 @@ class ColumnTally {
 
   std::array<int64_t, kLooks> Votes() const;
   std::array<int64_t, kBins> Bins(Type type) const;
-  // The texts that could be categories. Each spelling counts one less than it occurs, which spares
+  // The texts that could be categories. A spelling counts `floor` less than it occurs, which spares
   // drawing noise for every value of an identifier.
-  ValueCounts Texts() const;
+  ValueCounts Texts(int64_t floor) const;
   // The integers that are written in up to five characters.
   ValueCounts Codes() const;
 
@@ -68,6 +68,7 @@ class ColumnTally {
     Class kind;
   };
 
+  Class ClassOf(const Number& number, absl::string_view cell) const;
   Class Classify(absl::string_view cell) const;
   Totals AllTotals() const;
 

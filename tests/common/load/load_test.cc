@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "common/load/csv_writer.h"
+#include "common/load/numbers.h"
 #include "common/model/files.h"
 #include "common/model/json.h"
 #include "common/model/printable.h"
@@ -62,8 +63,13 @@ TEST(LoadTest, OrdinaryVariantsGiveTheCleanTable) {
            Edited({{"\n", "\r"}}),
            Edited({{"\n", ",\n"}}),
            Edited({{"Oslo", " \"OSLO\" "}, {"Zürich", "ZU\xcc\x88RICH"}, {"age", " Age"}}),
-           Edited({{"1061.5", "\"1,061.50\""}, {"-72.25", "(72.25)"}, {"30", "3e1"}, {"41", "41.0"}}),
-           Edited({{"1061.5", "$1 061.5"}, {"-72.25", "\xe2\x88\x92" "72.25"}, {"\n,,", "\n,-999.0,"}}),
+           Edited(
+               {{"1061.5", "\"1,061.50\""}, {"-72.25", "(72.25)"}, {"30", "3e1"}, {"41", "41.0"}}),
+           Edited({{"1061.5", "$1 061.5"},
+                   {"-72.25",
+                    "\xe2\x88\x92"
+                    "72.25"},
+                   {"\n,,", "\n,-999.0,"}}),
            Edited({{"1990-04-25", "25/04/1990"}, {"1979-12-31", "31.12.1979"}}),
            Edited({{"1990-04-25", "\"April 25th, 1990\""}, {"1979-12-31", "1979-12-31T23:59:00Z"}}),
            Edited({{"1990-04-25", "19900425"}, {"true", "Yes"}, {"false", "0"}}),
@@ -96,20 +102,20 @@ TEST(LoadTest, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
 }
 
 TEST(LoadTest, BadFilesNameTheCause) {
-  for (const auto& [text, words] : Edits{
-           {"", "it is empty"},
-           {Edited({{"Bo,", "Bo,Jr,"}}), "line 3 has 7 cells"},
-           {Edited({{"Bo", "\"Bo"}}), "line 3 has a quoted cell"},
-           {Edited({{"Zürich", "Bern"}}), "line 3 has \"Bern\" for the required"},
-           {Edited({{"weight", "mass"}}), "no column \"weight\""},
-           {Edited({{"smoker", "age"}}), "twice"},
-           {Edited({{".5,", ".5 kg,"}, {".25,", ".25 kg,"}}), "most of the column \"weight\""},
-           {Edited({{"\nAnn", "\n,years,,kg,,\nAnn"}}), "line 2 looks like units"},
-           {Edited({{"\nAnn", "\n,-,,-,,\nAnn"}}), "line 2 looks like units"},
-{kClean + std::string("Total,71,Oslo,,,\n"), "line 5 looks like a total"},
-           {"PK\x03\x04 and so on", "workbook"},
-           {"<stata_dta><header>", "export delimited"},
-           {"\xff\xfen", "--encoding utf-16"}}) {
+  for (const auto& [text, words] :
+       Edits{{"", "it is empty"},
+             {Edited({{"Bo,", "Bo,Jr,"}}), "line 3 has 7 cells"},
+             {Edited({{"Bo", "\"Bo"}}), "line 3 has a quoted cell"},
+             {Edited({{"Zürich", "Bern"}}), "line 3 has \"Bern\" for the required"},
+             {Edited({{"weight", "mass"}}), "no column \"weight\""},
+             {Edited({{"smoker", "age"}}), "twice"},
+             {Edited({{".5,", ".5 kg,"}, {".25,", ".25 kg,"}}), "most of the column \"weight\""},
+             {Edited({{"\nAnn", "\n,years,,kg,,\nAnn"}}), "line 2 looks like units"},
+             {Edited({{"\nAnn", "\n,-,,-,,\nAnn"}}), "line 2 looks like units"},
+             {kClean + std::string("Total,71,Oslo,,,\n"), "line 5 looks like a total"},
+             {"PK\x03\x04 and so on", "workbook"},
+             {"<stata_dta><header>", "export delimited"},
+             {"\xff\xfen", "--encoding utf-16"}}) {
     EXPECT_TRUE(Fails(LoadText(text), words)) << text;
   }
   EXPECT_TRUE(Fails(LoadFile({.file = "/no/such.csv", .schema = People()}), "cannot be opened"));
@@ -129,7 +135,8 @@ TEST(LoadTest, ReportsWhatItChanged) {
 
 TEST(LoadTest, ReadsOnlyTheColumnsAskedFor) {
   const LoadRequest request = {.columns = {{"city", "age"}}, .allow_missing = true};
-  EXPECT_EQ(ToCsv(Must(LoadText("City,Age\nOslo,3\n,4\n", request)).table), "age,city\n3,Oslo\n4,\n");
+  EXPECT_EQ(ToCsv(Must(LoadText("City,Age\nOslo,3\n,4\n", request)).table),
+            "age,city\n3,Oslo\n4,\n");
   EXPECT_EQ(Must(LoadText(kClean, {.columns = std::vector<std::string>()})).table.rows(), 3);
 }
 
@@ -170,23 +177,28 @@ TEST(CsvWriterTest, TextIsNeverAFormula) {
 
 // The file is many pieces long, so quotes and line ends also fall across their edges.
 TEST(CsvWriterTest, RandomTablesReadBackTheSame) {
-  const Schema schema = Must(ParseSchema(R"({"fields": [{"name": "=a"}, {"name": "b", "type": "integer"},
+  const Schema schema =
+      Must(ParseSchema(R"({"fields": [{"name": "=a"}, {"name": "b", "type": "integer"},
     {"name": "c", "type": "number"}, {"name": "d", "constraints": {"enum": ["=x", "'=x", "X", "x", " y"]}}]})"));
   std::mt19937_64 random(1);
-  const std::vector<std::string> pieces = {"\"", ",", "\n", "\r\n", " ", "'", "=", "é", "a", ";", "\t"};
+  const std::vector<std::string> pieces = {"\"", ",", "\n", "\r\n", " ", "'",
+                                           "=",  "é", "a",  ";",    "\t"};
   std::vector<std::vector<Value>> rows(30000);
   for (std::vector<Value>& row : rows) {
     std::string text;
-    for (size_t left = 1 + random() % 20; left > 0; --left) text += pieces[random() % pieces.size()];
+    for (size_t left = 1 + random() % 20; left > 0; --left)
+      text += pieces[random() % pieces.size()];
     row = {text + "z", static_cast<int64_t>(random()) >> random() % 64,
            std::ldexp(static_cast<double>(random() % 2001) - 1000, random() % 200 - 100) / 10,
            schema.fields[3].levels[random() % 5]};
     for (Value& value : row) value = random() % 4 == 0 ? Missing{} : value;
   }
-  const Table table = Must(LoadText(ToCsv(Must(Table::FromRows(schema, rows))), {.schema = schema})).table;
+  const Table table =
+      Must(LoadText(ToCsv(Must(Table::FromRows(schema, rows))), {.schema = schema})).table;
   ASSERT_EQ(table.rows(), rows.size());
   for (int64_t row = 0; row < table.rows(); ++row) {
-    for (int column = 0; column < 4; ++column) ASSERT_EQ(table.At(row, column), rows[row][column]) << row;
+    for (int column = 0; column < 4; ++column)
+      ASSERT_EQ(table.At(row, column), rows[row][column]) << row;
   }
 }
 
@@ -196,6 +208,26 @@ TEST(LoadTest, NamesTheFirstBadLineOfALongFile) {
     text += i == 30000 || i == 45000 ? "a,1\r\n" : "\"a\nb\",1,Oslo,2,,\r\n";
   }
   EXPECT_TRUE(Fails(LoadText(text), "line 60002 has 2 cells"));
+}
+
+TEST(NumbersTest, TheFastPathAgreesWithTheGeneralOne) {
+  std::mt19937_64 random(2);
+  int read = 0;
+  for (int i = 0; i < 100000; ++i) {
+    std::string text(40, ' ');
+    for (char& byte : text) byte = "00123456789.,-"[random() % 14];
+    const absl::string_view cell(text.data(), random() % 18);
+    const NumberStyle style = {i % 3 ? std::optional(DecimalMark(i % 3 - 1)) : std::nullopt,
+                               i % 2 == 0};
+    const std::optional<Number> fast = ParseShortNumber(cell, style.PlainMark());
+    if (!fast) continue;
+    ++read;
+    const Number general = ParseNumber(cell, style).value();
+    ASSERT_EQ(std::tie(fast->value, fast->whole, fast->hint),
+              std::tie(general.value, general.whole, general.hint))
+        << cell;
+  }
+  EXPECT_GT(read, 10000);
 }
 
 TEST(PrintableTest, EscapesWhatCouldMoveATerminal) {

@@ -1,4 +1,4 @@
-#include "common/load/text_index.h"
+#include "common/model/text_index.h"
 
 #include "absl/hash/hash.h"
 
@@ -16,12 +16,32 @@ absl::string_view Readable(absl::string_view text, std::array<char, kSize>& copy
 }  // namespace
 
 std::string TextIndex::text(int64_t number) const {
+  std::string text;
+  AppendText(number, text);
+  return text;
+}
+
+void TextIndex::AppendText(int64_t number, std::string& out) const {
   const Entry& entry = entries_[number];
   const std::array<uint64_t, 2> head = {entry.low, entry.high};
-  std::string text(reinterpret_cast<const char*>(head.data()),
-                   std::min<size_t>(entry.length, kHead));
-  const absl::string_view tail = TailOf(entry);
-  return text.append(tail.data(), tail.size());
+  out.append(reinterpret_cast<const char*>(head.data()), std::min<size_t>(entry.length, kHead));
+  if (entry.length > kHead) out.append(tails_, entry.tail, entry.length - kHead);
+}
+
+void TextIndex::AddAll(std::span<const absl::string_view> texts, std::vector<uint32_t>& numbers) {
+  constexpr size_t kGroup = 32;
+  for (size_t first = 0; first < texts.size(); first += kGroup) {
+    const size_t count = std::min(kGroup, texts.size() - first);
+    std::array<std::array<char, kHead>, kGroup> copies{};
+    std::array<absl::string_view, kGroup> cells;
+    for (size_t i = 0; i < count; ++i) cells[i] = Readable(texts[first + i], copies[i]);
+    for (size_t i = 0; i < count; ++i) PrefetchSlot(cells[i]);
+    for (size_t i = 0; i < count; ++i) PrefetchEntry(cells[i]);
+    for (size_t i = 0; i < count; ++i) {
+      const int64_t found = FindCell(cells[i]);
+      numbers.push_back(static_cast<uint32_t>(found == kAbsent ? Add(cells[i]) : found));
+    }
+  }
 }
 
 int64_t TextIndex::Find(absl::string_view text) const {
@@ -38,7 +58,7 @@ int64_t TextIndex::Add(absl::string_view text) {
   if (text.size() > kHead) tails_.append(text.data() + kHead, text.size() - kHead);
 
   // A small index stays sparse, so that its look-ups rarely probe twice.
-  const size_t slots_each = entries_.size() < 1024 ? 16 : 2;
+  const size_t slots_each = entries_.size() < 1024 ? 16 : 3;
   size_t placed = entries_.size() - 1;
   if (entries_.size() * slots_each > slots_.size()) {
     slots_.assign(2 * slots_.size(), 0);

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,13 +32,16 @@ class TextIndex {
 
   int64_t size() const { return static_cast<int64_t>(entries_.size()); }
   std::string text(int64_t number) const;
+  void AppendText(int64_t number, std::string& out) const;
 
   // The number of `text`, which is size() if it is new.
   int64_t Add(absl::string_view text);
   int64_t Find(absl::string_view text) const;
+  // Appends the number of each text to `numbers`. Faster than Add on a large index.
+  void AddAll(std::span<const absl::string_view> texts, std::vector<uint32_t>& numbers);
 
-  // Faster, for a cell of a Batch: the 16 bytes from its start must be readable.
-  int64_t FindCell(absl::string_view cell) const {
+  // Faster, but the 16 bytes from the start of `cell` must be readable.
+  [[gnu::always_inline]] int64_t FindCell(absl::string_view cell) const {
     const Entry key = KeyOf(cell);
     const absl::string_view tail = absl::ClippedSubstr(cell, kHead);
     for (size_t slot = SlotOf(key, tail);; slot = (slot + 1) & (slots_.size() - 1)) {
@@ -47,6 +51,15 @@ class TextIndex {
           (entry.low ^ key.low) | (entry.high ^ key.high) | (entry.length ^ key.length);
       if (difference == 0 && (tail.empty() || TailOf(entry) == tail)) return slots_[slot] - 1;
     }
+  }
+
+  // For an index too large for the cache: call these in turn, some look-ups ahead of FindCell. The
+  // second returns the likeliest number, or kAbsent.
+  void PrefetchSlot(absl::string_view cell) const { __builtin_prefetch(&slots_[SlotOf(cell)]); }
+  int64_t PrefetchEntry(absl::string_view cell) const {
+    const int64_t number = int64_t{slots_[SlotOf(cell)]} - 1;
+    if (number != kAbsent) __builtin_prefetch(&entries_[number]);
+    return number;
   }
 
  private:
@@ -72,6 +85,9 @@ class TextIndex {
     uint64_t hash = key.low * 0x9e3779b97f4a7c15U + std::rotl(key.high * 0xc2b2ae3d27d4eb4fU, 29);
     if (!tail.empty()) hash += HashOfTail(tail);
     return (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93U >> shift_;
+  }
+  size_t SlotOf(absl::string_view cell) const {
+    return SlotOf(KeyOf(cell), absl::ClippedSubstr(cell, kHead));
   }
   void Place(size_t number);
 
