@@ -88,8 +88,14 @@ absl::Status ColumnBuilder::Check(const Cells& cells) const {
 
 void ColumnBuilder::Append(const Cells& cells) {
   if (!column_.open) return AppendRanks(cells);
+  std::vector<absl::string_view> present;
   for (size_t row = 0; row < cells.texts.size(); ++row) {
-    numbers_.push_back(cells.is_missing(row) ? kMissingNumber : texts_.Add(cells.texts[row]));
+    if (!cells.is_missing(row)) present.emplace_back(cells.texts[row]);
+  }
+  std::vector<uint32_t> found;
+  texts_.Add(present, found);
+  for (size_t row = 0, next = 0; row < cells.texts.size(); ++row) {
+    numbers_.push_back(cells.is_missing(row) ? kMissingNumber : found[next++]);
   }
 }
 

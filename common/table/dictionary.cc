@@ -1,6 +1,10 @@
 #include "common/table/dictionary.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
+
+#include "common/model/parallel.h"
 
 namespace privsq {
 namespace {
@@ -45,19 +49,6 @@ Dictionary::Range Dictionary::Find(absl::string_view text) const {
   return {first, first + (uint64_t{first < size()} & uint64_t{Compare(entry(first), text) == 0})};
 }
 
-uint32_t DictionaryBuilder::Add(absl::string_view text) {
-  constexpr size_t kPageBytes = 1 << 16;
-  const auto number = static_cast<uint32_t>(numbers_.size());
-  const auto keep = [&](const auto& construct) {
-    if (pages_.empty() || pages_.back().capacity() - pages_.back().size() < text.size()) {
-      pages_.emplace_back().reserve(std::max(kPageBytes, text.size()));
-    }
-    std::string& page = pages_.back().append(text.data(), text.size());
-    construct(absl::string_view(page).substr(page.size() - text.size()), number);
-  };
-  return numbers_.lazy_emplace(text, keep)->second;
-}
-
 Dictionary DictionaryBuilder::Finish(std::vector<uint32_t>& codes) && {
   struct Entry {
     uint64_t prefix;  // Settles most comparisons with no look at the bytes.
@@ -67,13 +58,16 @@ Dictionary DictionaryBuilder::Finish(std::vector<uint32_t>& codes) && {
 
     absl::string_view text() const { return {data, length}; }
   };
-  std::vector<Entry> entries(numbers_.size());
-  size_t total = 0;
-  for (const auto& [text, number] : numbers_) {
-    entries[number] = {0, text.data(), static_cast<uint32_t>(text.size()), number};
-    total += text.size();
+  std::vector<Entry> entries(index_.size());
+  std::string bytes;
+  for (uint32_t number = 0; number < entries.size(); ++number) {
+    const size_t start = bytes.size();
+    index_.AppendText(number, bytes);
+    entries[number] = {0, nullptr, static_cast<uint32_t>(bytes.size() - start), number};
   }
-  numbers_ = {};
+  index_ = {};
+  size_t total = 0;
+  for (Entry& entry : entries) entry.data = &bytes[std::exchange(total, total + entry.length)];
 
   // Identifiers and addresses often all start alike.
   absl::string_view shared = entries.empty() ? "" : entries[0].text();
@@ -82,9 +76,13 @@ Dictionary DictionaryBuilder::Finish(std::vector<uint32_t>& codes) && {
     shared = shared.substr(0, length);
   }
   for (Entry& entry : entries) entry.prefix = Prefix(entry.text(), shared.size());
-  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+  const auto before = [](const Entry& a, const Entry& b) {
     return a.prefix != b.prefix ? a.prefix < b.prefix : a.text() < b.text();
-  });
+  };
+  const std::array ends = {entries.begin(), entries.begin() + std::ssize(entries) / 2,
+                           entries.end()};
+  std::nth_element(ends[0], ends[1], ends[2], before);
+  ParallelFor(2, [&](int64_t half, int) { std::sort(ends[half], ends[half + 1], before); });
 
   Dictionary dictionary;
   dictionary.bytes.reserve(total);

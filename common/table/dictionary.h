@@ -5,12 +5,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "common/model/text_index.h"
 
 namespace privsq {
 
@@ -36,14 +36,16 @@ struct Dictionary {
 // Numbers strings in order of first sight.
 class DictionaryBuilder {
  public:
-  uint32_t Add(absl::string_view text);
+  // Appends the number of each text to `numbers`.
+  void Add(std::span<const absl::string_view> texts, std::vector<uint32_t>& numbers) {
+    index_.AddAll(texts, numbers);
+  }
 
-  // Also gives the code of each number that Add returned.
+  // Also gives the code of each number that Add gave.
   Dictionary Finish(std::vector<uint32_t>& codes) &&;
 
  private:
-  std::deque<std::string> pages_;  // Never grown past their capacity, so views stay valid.
-  absl::flat_hash_map<absl::string_view, uint32_t> numbers_;
+  TextIndex index_;
 };
 
 }  // namespace privsq
