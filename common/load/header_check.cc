@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "common/load/dates.h"
 #include "common/load/numbers.h"
 #include "common/load/text.h"
@@ -18,11 +20,19 @@ bool IsValue(absl::string_view cell) {
   return (number && std::isfinite(number->value)) || ParseDate(cell, {});
 }
 
+// Coarse features that names, ids or codes in one column tend to share.
+int ShapeOf(absl::string_view cell) {
+  return int{cell.find_first_of("0123456789") != cell.npos} + 2 * absl::StrContains(cell, '@') +
+         4 * absl::StrContains(cell, ' ') + 8 * absl::ascii_isupper(cell[0]) +
+         16 * (cell.size() <= 2);
+}
+
 // The cells of one column below one row.
 struct Below {
   size_t filled = 0;
   size_t values = 0;  // Numbers and dates.
   size_t distinct = 0;
+  size_t like_top = 0;  // Of the same shape.
   bool repeats_top = false;
 
   bool typed() const { return values * 2 > filled; }
@@ -48,6 +58,8 @@ Below Examine(const Batch& sample, size_t top, size_t column) {
     if (IsMarker(cell)) continue;
     ++below.filled;
     below.values += IsValue(cell);
+    below.like_top +=
+        !sample.cell(top, column).empty() && ShapeOf(cell) == ShapeOf(sample.cell(top, column));
   }
   below.distinct = seen.size();
   below.repeats_top = seen.contains(Folded(sample.cell(top, column)));
@@ -64,12 +76,21 @@ bool HasValues(const Batch& sample, size_t row) {
 }
 
 absl::Status CheckHeader(const Batch& sample, size_t header, bool need_proof) {
-  bool stands_out = !need_proof;
-  for (size_t column = 0; column < sample.width(header) && !stands_out; ++column) {
-    if (IsMarker(sample.cell(header, column))) continue;
+  // One person may well be unusual in a column or two.
+  constexpr size_t kEnough = 3;
+  size_t judged = 0;
+  size_t unlike_rows = 0;
+  for (size_t column = 0; column < sample.width(header) && unlike_rows < kEnough; ++column) {
+    const absl::string_view cell = sample.cell(header, column);
+    if (cell.empty()) continue;
+    ++judged;
     const Below below = Examine(sample, header, column);
-    stands_out = below.typed() || (below.filled >= 10 && below.distinct * 5 <= below.filled);
+    if (IsMarker(cell) && cell != "n") continue;
+    unlike_rows += below.typed() || (below.filled >= 10 && below.distinct * 5 <= below.filled) ||
+                   (below.filled > 0 && below.like_top == 0) ||
+                   absl::EndsWithIgnoreCase(cell, "name");
   }
+  const bool stands_out = !need_proof || unlike_rows >= std::clamp<size_t>(judged, 1, kEnough);
   const bool values = HasValues(sample, header);
   if (stands_out && !values) return absl::OkStatus();
   return BadInput("line ", sample.line(header), values ? " looks like data" : " could be data",

@@ -40,9 +40,12 @@ class IngestTest : public ::testing::Test {
   static std::string Survey(int rows = 20000) {
     std::string text = "id,even,sex,code,year,pay,when,ok,zip,gain\n";
     for (int i = 0; i < rows; ++i) {
-      absl::StrAppend(&text, "p", i, ",", i % 2001 / 100.0, ",", i % 9 == 0 ? "MALE" : i % 2 ? "Male" : "Female",
-                      ",", 1 + i % 3, ",", 2018 + i % 3, ",", i % 3 ? "N" : absl::StrCat(i - 5000), ",",
-                      2021 + i % 2, "-03-04,", i % 4 ? "no" : "yes", ",0", 2134 + i % 2, ",",
+      absl::StrAppend(&text, "p", i, ",", i % 2001 / 100.0, ",",
+                      i % 9 == 0 ? "MALE"
+                      : i % 2    ? "Male"
+                                 : "Female",
+                      ",", 1 + i % 3, ",", 2018 + i % 3, ",", i % 3 ? "N" : absl::StrCat(i - 5000),
+                      ",", 2021 + i % 2, "-03-04,", i % 4 ? "no" : "yes", ",0", 2134 + i % 2, ",",
                       i % 20 ? 0 : 5000 + i % 3000, "\n");
     }
     return text;
@@ -102,9 +105,10 @@ TEST_F(IngestTest, CompletesAPartialSchemaAndKeepsWhatItDeclares) {
 }
 
 TEST_F(IngestTest, AFewRowsShowNothing) {
-  const PartialSchema partial =
-      Must(ParsePartialSchema(R"({"fields": [{"name": "cost", "type": "integer"}, {"name": "sex"}]})"));
-  EXPECT_EQ(Must(RunText("cost,sex\n5,f\n8,f\n900,m\n", {.schema = partial})).schema, partial.schema);
+  const PartialSchema partial = Must(
+      ParsePartialSchema(R"({"fields": [{"name": "cost", "type": "integer"}, {"name": "sex"}]})"));
+  EXPECT_EQ(Must(RunText("cost,sex\n5,f\n8,f\n900,m\n", {.schema = partial})).schema,
+            partial.schema);
 }
 
 TEST_F(IngestTest, NothingIsDraftedWithoutAChargeOrWithoutRandomness) {
@@ -112,24 +116,39 @@ TEST_F(IngestTest, NothingIsDraftedWithoutAChargeOrWithoutRandomness) {
   EXPECT_TRUE(IsNotEnoughBudget(RunText(Survey(100)).status()));
   FailingRandom failing;
   const auto free = [](const Cost&) { return absl::OkStatus(); };
-  EXPECT_FALSE(Ingest({.file = folder_ / "data.csv", .guarantee = kGuarantee, .charge = free}, failing).ok());
+  EXPECT_FALSE(
+      Ingest({.file = folder_ / "data.csv", .guarantee = kGuarantee, .charge = free}, failing)
+          .ok());
 }
 
-TEST_F(IngestTest, ALineThatCouldBeARowIsNeverTheHeader) {
-  for (const char* text : {"Ann,30\nBo,41\n", "Ann,f,unknown\nBo,f,41\nCy,m,5\n", "Ann,Oslo\nBo,Lima\n",
-                           "Title\nAnn,2020-01-01\nBo,2020-02-02\n", "Ann,n/a\nBo,41\nCy,5\n"}) {
+TEST_F(IngestTest, ALineThatCouldBeARowIsNotTheHeader) {
+  for (const char* text :
+       {"Ann,30\nBo,41\n", "Ann,f,unknown\nBo,f,41\nCy,m,5\n", "Ann,Oslo\nBo,Lima\n",
+        "Title\nAnn,2020-01-01\nBo,2020-02-02\n", "Ann,n/a\nBo,41\nCy,5\n"}) {
+    EXPECT_TRUE(Fails(RunText(text), "--no-header")) << text;
+  }
+  for (const bool numbers : {false, true}) {
+    std::string text = "Ada Byron,Zoroastrian\n";
+    for (char i = 0; i < 26; ++i) {
+      absl::StrAppend(&text, "Ann Le", std::string(1, 'a' + i), numbers ? ",41\n" : ",Catholic\n");
+    }
     EXPECT_TRUE(Fails(RunText(text), "--no-header")) << text;
   }
   EXPECT_TRUE(charges_.empty());
-  EXPECT_EQ(Must(RunText("Ann,30\nBo,41\n", {.settings = {{.header = false}}})).schema.fields[1].name, "column2");
-  EXPECT_EQ(Must(RunText("name,2020\nBo,41\n", {.settings = {{.header = true}}})).schema.fields[1].name, "2020");
+  EXPECT_EQ(
+      Must(RunText("Ann,30\nBo,41\n", {.settings = {{.header = false}}})).schema.fields[1].name,
+      "column2");
+  EXPECT_EQ(
+      Must(RunText("name,2020\nBo,41\n", {.settings = {{.header = true}}})).schema.fields[1].name,
+      "2020");
   EXPECT_EQ(Must(RunText("Staff,,\n,name,age\n0,Bo,41\n1,Cy,5\n")).schema.fields[0].name, "name");
 }
 
 TEST_F(IngestTest, KeepsAFewOfEachPersonsOwnRowsAndHidesTheirId) {
   const IngestRequest request = {
       .settings = {.person = "PID", .max_rows = 2},
-      .schema = Must(ParsePartialSchema(R"({"fields": [{"name": "pid"}, {"name": "n", "type": "integer"}]})")),
+      .schema = Must(
+          ParsePartialSchema(R"({"fields": [{"name": "pid"}, {"name": "n", "type": "integer"}]})")),
       .draft_share = 0};
   std::string with = "pid,n\n7,-1\n007,-1\n\" 7.0\",-1\n,-2\n";
   std::string without = "pid,n\n";
@@ -173,9 +192,14 @@ TEST_F(IngestTest, DraftsFromAPipeAndLeavesNoCopy) {
 
 TEST_F(IngestTest, EveryPublicTableLoadsWithNoSchema) {
   if (!SharedData("adult.data")) GTEST_SKIP() << "../shared/data is absent";
-  for (const auto& [name, rows] : std::map<std::string, int>{{"adult.data", 32561}, {"adult.test", 16281},
-        {"adult-coded.csv", 48842}, {"nltcs.csv", 21574}, {"acs-ma2019.csv", 7634},
-        {"pums-persons.csv", 1948}, {"mushroom.data", 8124}, {"magic.csv", 19020}}) {
+  for (const auto& [name, rows] : std::map<std::string, int>{{"adult.data", 32561},
+                                                             {"adult.test", 16281},
+                                                             {"adult-coded.csv", 48842},
+                                                             {"nltcs.csv", 21574},
+                                                             {"acs-ma2019.csv", 7634},
+                                                             {"pums-persons.csv", 1948},
+                                                             {"mushroom.data", 8124},
+                                                             {"magic.csv", 19020}}) {
     IngestRequest request;
     if (!name.ends_with(".csv")) {
       EXPECT_TRUE(Fails(Run(*SharedData(name)), "--no-header")) << name;
