@@ -67,7 +67,8 @@ void AppendCsvRows(const Schema& schema, std::span<const Cells> columns, std::st
         out += spelled[i][cells.ranks[row] - lowest[i]];
       } else {
         const Field& field = schema.fields[i];
-        out += CsvCell(field.open() ? Value(cells.texts[row]) : field.ValueOfRank(cells.ranks[row]));
+        out +=
+            CsvCell(field.open() ? Value(cells.texts[row]) : field.ValueOfRank(cells.ranks[row]));
       }
       out += ',';
     }

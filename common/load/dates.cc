@@ -120,8 +120,8 @@ std::optional<DateReading> ParseAscii(absl::string_view text, const ReadOptions&
     named |= part->digits == 0;
     if (i < separators.size()) separators[i] = absl::StripAsciiWhitespace(TakeSeparator(text));
   }
-  const bool plain = separators[0] == separators[1] && separators[0].size() == 1 &&
-                     separators[0] != ",";
+  const bool plain =
+      separators[0] == separators[1] && separators[0].size() == 1 && separators[0] != ",";
   if ((!named && !plain) || !IsTimeOrNothing(text)) return std::nullopt;
   return Arrange(parts, separators[0] == ".", options);
 }

@@ -15,10 +15,11 @@ struct Scratch {
 
 absl::Status CheckDecimalMark(const Findings& column, const Findings& file, char delimiter) {
   // Positive if the clear numbers have decimal points.
-  const int64_t lean = column.points != column.commas ? column.points - column.commas
-                                                      : file.points - file.commas;
+  const int64_t lean =
+      column.points != column.commas ? column.points - column.commas : file.points - file.commas;
   const bool points_doubtful = delimiter == ';' ? lean <= 0 : lean < 0;
-  const bool commas_doubtful = delimiter == ';' ? lean > 0 : (delimiter == ',' ? lean < 0 : lean <= 0);
+  const bool commas_doubtful =
+      delimiter == ';' ? lean > 0 : (delimiter == ',' ? lean < 0 : lean <= 0);
   for (const auto& [unsure, doubtful] : {std::pair(&column.unsure_points, points_doubtful),
                                          std::pair(&column.unsure_commas, commas_doubtful)}) {
     if (!doubtful || unsure->count == 0) continue;
@@ -65,7 +66,8 @@ absl::StatusOr<Loaded> Encode(Source& source, const Schema& schema, std::span<co
   const size_t width = schema.fields.size();
   std::vector<ColumnReader> readers;
   readers.reserve(width);
-  for (const Field& field : schema.fields) readers.emplace_back(field, schema.missing_values, source);
+  for (const Field& field : schema.fields)
+    readers.emplace_back(field, schema.missing_values, source);
   std::vector<Scratch> scratches(Workers());
   std::vector<Findings> findings(width);
   TableBuilder builder(schema);
@@ -76,7 +78,8 @@ absl::StatusOr<Loaded> Encode(Source& source, const Schema& schema, std::span<co
     scratch.findings.assign(width, {});
     KeepChosen(choice, batch);
     for (size_t i = 0; i < width; ++i) {
-      PRIVSQ_RETURN_IF_ERROR(readers[i].Read(batch, columns[i], scratch.cells[i], scratch.findings[i]));
+      PRIVSQ_RETURN_IF_ERROR(
+          readers[i].Read(batch, columns[i], scratch.cells[i], scratch.findings[i]));
     }
     return absl::OkStatus();
   };
@@ -91,7 +94,8 @@ absl::StatusOr<Loaded> Encode(Source& source, const Schema& schema, std::span<co
   Table table = std::move(builder).Finish();
   report.rows_kept = table.rows();
   for (size_t i = 0; i < width; ++i) {
-    report.columns.push_back({schema.fields[i].name, findings[i].clamped, findings[i].made_missing});
+    report.columns.push_back(
+        {schema.fields[i].name, findings[i].clamped, findings[i].made_missing});
   }
   return Loaded{std::move(table), std::move(report)};
 }

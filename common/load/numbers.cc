@@ -85,9 +85,9 @@ std::optional<Number> ParseStyled(absl::string_view text, const NumberStyle& sty
   const bool negative = TakeSign(text);
   if (text.empty() || text[0] == '-') return std::nullopt;
   const Hint hint = HintOf(text);
-  const bool comma =
-      style.mark ? *style.mark == DecimalMark::kComma
-                 : hint == Hint::kComma || (hint == Hint::kCommaUnsure && style.unsure_comma_is_mark);
+  const bool comma = style.mark ? *style.mark == DecimalMark::kComma
+                                : hint == Hint::kComma ||
+                                      (hint == Hint::kCommaUnsure && style.unsure_comma_is_mark);
   const size_t mark = std::min(text.find(comma ? ',' : '.'), text.size());
   const absl::string_view whole = text.substr(0, mark);
   const auto other = std::find_if_not(whole.begin(), whole.end(), absl::ascii_isdigit);

@@ -53,8 +53,8 @@ absl::Status CheckWidths(const Batch& batch, const Layout& layout) {
     if (fits) continue;
     return BadInput("line ", batch.line(row), " has ", width, width == 1 ? " cell" : " cells",
                     " where the table has ", width == layout.width ? named : layout.width,
-                    " columns; mend or delete it, put text with a ",
-                    Quoted({&layout.delimiter, 1}), " in double quotes, or check --delimiter");
+                    " columns; mend or delete it, put text with a ", Quoted({&layout.delimiter, 1}),
+                    " in double quotes, or check --delimiter");
   }
   return absl::OkStatus();
 }
@@ -120,7 +120,8 @@ class Source::Run {
     if (!got.ok()) read_error_ = got.status();
     stopped_ = !got.ok() || !*got;
     if (stopped_) return std::nullopt;
-    if (source_.progress_) source_.progress_(name_, source_.file_->position(), source_.file_->size());
+    if (source_.progress_)
+      source_.progress_(name_, source_.file_->position(), source_.file_->size());
     return tickets_++;
   }
 

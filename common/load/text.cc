@@ -16,10 +16,10 @@ namespace {
 
 std::string Mapped(absl::string_view text, int options) {
   utf8proc_uint8_t* bytes = nullptr;
-  const utf8proc_ssize_t size = utf8proc_map(
-      reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-      static_cast<utf8proc_ssize_t>(text.size()), &bytes,
-      static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                   static_cast<utf8proc_ssize_t>(text.size()), &bytes,
+                   static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE | UTF8PROC_COMPOSE));
   if (size < 0) return std::string(text);
   std::string result(reinterpret_cast<const char*>(bytes), size);
   std::free(bytes);
@@ -57,10 +57,35 @@ std::string Folded(absl::string_view text) {
 }
 
 bool IsMarker(absl::string_view text) {
-  static constexpr auto kMarkers = std::to_array<absl::string_view>(
-      {"", "?", "-", "--", ".", "..", "*", "\xe2\x80\x93", "\xe2\x80\x94", "n", "na", "n/a", "n.a.",
-       "<na>", "nan", "nat", "null", "\\n", "none", "nil", "missing", "unknown", "not applicable",
-       "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!"});
+  static constexpr auto kMarkers = std::to_array<absl::string_view>({"",
+                                                                     "?",
+                                                                     "-",
+                                                                     "--",
+                                                                     ".",
+                                                                     "..",
+                                                                     "*",
+                                                                     "\xe2\x80\x93",
+                                                                     "\xe2\x80\x94",
+                                                                     "n",
+                                                                     "na",
+                                                                     "n/a",
+                                                                     "n.a.",
+                                                                     "<na>",
+                                                                     "nan",
+                                                                     "nat",
+                                                                     "null",
+                                                                     "\\n",
+                                                                     "none",
+                                                                     "nil",
+                                                                     "missing",
+                                                                     "unknown",
+                                                                     "not applicable",
+                                                                     "#n/a",
+                                                                     "#div/0!",
+                                                                     "#value!",
+                                                                     "#null!",
+                                                                     "#num!",
+                                                                     "#ref!"});
   text = Trim(text);
   return std::any_of(kMarkers.begin(), kMarkers.end(), [text](absl::string_view marker) {
     return marker.size() == text.size() && absl::EqualsIgnoreCase(marker, text);

@@ -27,7 +27,8 @@ const std::vector<std::string> kStrangers = {"30,unique,2018", "99999999,a,2018"
 // Keeps each call's exact input, and answers as `script` did if there is one.
 class Recorder : public DraftNoise {
  public:
-  Recorder(Random& random, const Recorder* script) : DraftNoise(kGuarantee, random), script_(script) {}
+  Recorder(Random& random, const Recorder* script)
+      : DraftNoise(kGuarantee, random), script_(script) {}
 
   absl::StatusOr<NoisyCounts> Counts(std::span<const int64_t> counts, int64_t loss) override {
     Call& call = calls.emplace_back(Call{.cost = {loss}});
