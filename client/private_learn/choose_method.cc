@@ -68,7 +68,7 @@ absl::StatusOr<Quoted> QuoteAlpha(ExtendedOracle& oracle, const Method& method, 
   const Guarantee& guarantee = oracle.dataset().guarantee;
   std::optional<Quoted> enough;
   double loss = guarantee.Cap().real_loss() / 10;
-  for (int round = 0; round < 20 && loss <= kMaxUnits / kLossUnits; ++round) {
+  for (int round = 0; round < 20 && loss * kLossUnits <= kMaxUnits; ++round) {
     const Spend spend = guarantee.pure() ? Spend::Epsilon(loss) : Spend::Rho(loss);
     PRIVSQ_ASSIGN_OR_RETURN(
         Quoted quoted,
@@ -114,9 +114,9 @@ absl::StatusOr<std::vector<Quoted>> QuoteAll(ExtendedOracle& oracle,
   absl::Status first_error;
   for (const Method& method : methods) {
     absl::StatusOr<Quoted> quoted = (goal.alpha ? QuoteAlpha : QuoteBudget)(oracle, method, goal);
-    if (quoted.ok()) quotes.push_back(*std::move(quoted));
     if (!quoted.ok() && !absl::IsInvalidArgument(quoted.status())) return quoted.status();
     first_error.Update(quoted.status());
+    if (quoted.ok()) quotes.push_back(*std::move(quoted));
   }
   if (quotes.empty()) return first_error;
   std::ranges::stable_sort(quotes, {}, [&](const Quoted& quoted) {
@@ -145,7 +145,7 @@ std::vector<std::string> DescribeNeeds(const std::vector<Quoted>& quotes, const 
     return share < 1 ? Percent(share) : "nothing";
   };
   if (goal.alpha) {
-    return {absl::StrFormat("An excess error of %s from %.0f labelled rows costs: %s.",
+    return {absl::StrFormat("An excess error of %s of all the table's %.0f or more rows costs: %s.",
                             Percent(*goal.alpha), goal.rows, each(price))};
   }
   return {absl::StrFormat("%s for an excess error of %s at this budget: %s.", kRowsNeeded,
@@ -156,12 +156,13 @@ std::vector<std::string> DescribeNeeds(const std::vector<Quoted>& quotes, const 
 
 std::string DescribePromise(const Quoted& quoted, const LearnRequest& request, double error) {
   if (!(error < 1)) return "The table has too few rows for any promise.";
-  return absl::StrCat(quoted.method->agnostic ? "With"
-                                              : absl::StrCat("If some ", request.learner,
-                                                             " fits every label, then with"),
-                      " confidence ", Percent(request.spend.confidence),
-                      " the rule's errors exceed those of the best ", request.learner,
-                      " by at most ", Percent(error), " of the table's rows.");
+  return absl::StrCat(
+      quoted.method->agnostic
+          ? "With"
+          : absl::StrCat("If some ", request.learner, " fits every label, then with"),
+      " confidence ", Percent(request.spend.confidence), " the rule's errors exceed those of the ",
+      quoted.method->against_population ? "population's best " : "best ", request.learner,
+      " by at most ", Percent(error), " of the table's rows.");
 }
 
 absl::StatusOr<Learned> Run(ExtendedOracle& oracle, const Quoted& quoted,

@@ -18,7 +18,8 @@ namespace privsq {
 absl::StatusOr<std::vector<Expr>> CoverOf(const std::vector<Expr>& hypotheses, const Table& points);
 
 // The same for all points, or all thresholds, of a column that `points` has too.
-absl::StatusOr<Method> CoveredPoint(const Field& field, const Examples& examples, const Table& points);
+absl::StatusOr<Method> CoveredPoint(const Field& field, const Examples& examples,
+                                    const Table& points);
 absl::StatusOr<Method> CoveredThreshold(const Field& field, const Examples& examples,
                                         const Table& points);
 

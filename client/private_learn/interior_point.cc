@@ -28,7 +28,8 @@ absl::StatusOr<int32_t> InteriorPointByLongerStrings(std::span<const int32_t> va
                                                      const StringSolver& solve, uint64_t seed) {
   const auto outside = [&](int32_t value) { return value < 0 || value > last; };
   if (last < 1 || last > limits::kTextBytes || std::ranges::any_of(values, outside)) {
-    return BadInput("the values must be from 0 to a last one, which is from 1 to ", limits::kTextBytes);
+    return BadInput("the values must be from 0 to a last one, which is from 1 to ",
+                    limits::kTextBytes);
   }
   std::mt19937_64 word(seed);
   std::uniform_int_distribution<int> letter('!', '~');

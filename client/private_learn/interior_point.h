@@ -17,9 +17,9 @@ namespace privsq {
 // From a table with the integer "x" and the boolean "y", the t of a rule x <= t.
 using ThresholdLearner = std::function<absl::StatusOr<int64_t>(const Table&)>;
 
-// Labels the lower half of `values` true, with ties broken by random low bits. A threshold that errs
-// on fewer than half of those rows, rounded down, lies among them. An added value adds one row and
-// changes at most one label, so an epsilon-private learner makes this 3 epsilon-private.
+// Labels the lower half of `values` true, with ties broken by random low bits. A threshold that
+// errs on fewer than half of those rows, rounded down, lies among them. An added value adds one row
+// and changes at most one label, so an epsilon-private learner makes this 3 epsilon-private.
 absl::StatusOr<int32_t> InteriorPointByLearning(std::span<const int32_t> values,
                                                 const ThresholdLearner& learn, uint64_t seed);
 

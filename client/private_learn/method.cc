@@ -17,9 +17,9 @@ double Promise::RowsFor(double error) const {
 Attempt Attempt::Part(const Cost& whole, double share, double delta_share,
                       double failure_share) const {
   // An oracle on a public table charges nothing, and takes any budget.
-  const Spend part = whole.loss == 0
-                         ? spend
-                         : Spend::Exactly({whole.Share(share).loss, whole.Share(delta_share).delta});
+  const Spend part =
+      whole.loss == 0 ? spend
+                      : Spend::Exactly({whole.Share(share).loss, whole.Share(delta_share).delta});
   return {part.WithConfidence(1 - (1 - spend.confidence) * failure_share), aim, quote_only};
 }
 
@@ -55,8 +55,8 @@ Method BestOf(std::vector<Method> on_each_column, const Examples& examples) {
       worst.floor = std::max(worst.floor, one.promise.floor);
       rules.push_back(one.rule);
     }
-    PRIVSQ_ASSIGN_OR_RETURN(
-        Learned last, LearnFiniteClass(oracle, examples, rules, attempt.Part(price, share / 2, 0, 0.5)));
+    PRIVSQ_ASSIGN_OR_RETURN(Learned last, LearnFiniteClass(oracle, examples, rules,
+                                                           attempt.Part(price, share / 2, 0, 0.5)));
     last.promise = {price, last.promise.remaining, worst.margin + last.promise.margin, worst.floor};
     return last;
   };

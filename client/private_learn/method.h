@@ -32,7 +32,7 @@ struct Promise {
 };
 
 struct Attempt {
-  Spend spend;  // A budget. Its confidence covers the whole attempt.
+  Spend spend;        // A budget. Its confidence covers the whole attempt.
   double aim = 0.05;  // The excess error that a method with a floor should suit itself to.
   bool quote_only = false;
 
@@ -49,9 +49,10 @@ struct Learned {
 };
 
 struct Method {
-  std::string name;   // For --method.
-  std::string title;  // For people.
-  bool agnostic = true;  // If not, the promise needs some concept to fit every label.
+  std::string name;                 // For --method.
+  std::string title;                // For people.
+  bool agnostic = true;             // If not, the promise needs some concept to fit every label.
+  bool against_population = false;  // The promise is against its best concept, not the table's.
   bool needs_delta = false;
   bool several_calls = false;  // So it should run inside a Job.
   std::function<absl::StatusOr<Learned>(ExtendedOracle&, const Attempt&)> run;

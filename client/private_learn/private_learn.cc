@@ -18,7 +18,8 @@ struct Kind {
   absl::StatusOr<Method> (*covered)(const Field&, const Examples&, const Table&);
 };
 
-absl::StatusOr<LearnResult> LearnKind(Oracle& oracle, const LearnRequest& request, const Kind& kind) {
+absl::StatusOr<LearnResult> LearnKind(Oracle& oracle, const LearnRequest& request,
+                                      const Kind& kind) {
   PRIVSQ_ASSIGN_OR_RETURN(Model model, StartModel(oracle.dataset(), request));
   std::vector<std::string> notes;
   PRIVSQ_ASSIGN_OR_RETURN(const std::vector<int> columns,
@@ -68,7 +69,8 @@ absl::StatusOr<LearnResult> LearnThreshold(Oracle& oracle, const LearnRequest& r
       for (const int column : columns) named.features.push_back(schema.fields[column].name);
     }
   }
-  return LearnKind(oracle, named, {usable, {ExponentialThreshold, PrefixThreshold}, CoveredThreshold});
+  return LearnKind(oracle, named,
+                   {usable, {ExponentialThreshold, PrefixThreshold}, CoveredThreshold});
 }
 
 }  // namespace privsq

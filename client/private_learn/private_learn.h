@@ -21,8 +21,9 @@ absl::StatusOr<LearnResult> LearnThreshold(Oracle& oracle, const LearnRequest& r
 using BaseLearner = std::function<absl::StatusOr<LearnResult>(Oracle&, const LearnRequest&)>;
 
 // Opens a view in which a privately chosen concept has labelled a sample of all the rows, and runs
-// `learn` on it, with `semi_supervised` off. The concepts are the learner's own for point, threshold
-// and stump. For the others they are intervals of the one ordered feature, or else stumps.
+// `learn` on it, with `semi_supervised` off. The concepts are the learner's own for point,
+// threshold and stump. For the others they are intervals of the one ordered feature, or else
+// stumps.
 absl::StatusOr<LearnResult> LearnSemiSupervised(Oracle& oracle, const LearnRequest& request,
                                                 const BaseLearner& learn);
 

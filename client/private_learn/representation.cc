@@ -21,14 +21,16 @@ absl::StatusOr<Learned> LearnFromRepresentation(ExtendedOracle& oracle, const Ex
   PRIVSQ_ASSIGN_OR_RETURN(const Representation drawn, draw(attempt.aim / 2, failure));
   Attempt pick = attempt;
   pick.spend.confidence = 1 - failure;
-  PRIVSQ_ASSIGN_OR_RETURN(Learned learned, LearnFiniteClass(oracle, examples, drawn.hypotheses, pick));
+  PRIVSQ_ASSIGN_OR_RETURN(Learned learned,
+                          LearnFiniteClass(oracle, examples, drawn.hypotheses, pick));
   learned.promise.floor = drawn.error;
   return learned;
 }
 
 DrawRepresentation HashedPoints(std::string column) {
   return [column = Col(std::move(column))](double error, double failure) {
-    const int bits = static_cast<int>(std::clamp<double>(std::ceil(std::log2(2 / error)), 1, kMostHashBits));
+    const int bits =
+        static_cast<int>(std::clamp<double>(std::ceil(std::log2(2 / error)), 1, kMostHashBits));
     const double share = std::ldexp(1, -bits);
     const double count = std::ceil(2 / share * std::log(1 / failure));
     // The seeds are public. Only accuracy rests on them.

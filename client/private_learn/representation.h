@@ -18,7 +18,8 @@ struct Representation {
 };
 
 // Draws one whose error is at most `error`, but for `failure`.
-using DrawRepresentation = std::function<absl::StatusOr<Representation>(double error, double failure)>;
+using DrawRepresentation =
+    std::function<absl::StatusOr<Representation>(double error, double failure)>;
 
 // Gives half of the attempt's aim, and half of its chance of failure, to the draw.
 absl::StatusOr<Learned> LearnFromRepresentation(ExtendedOracle& oracle, const Examples& examples,

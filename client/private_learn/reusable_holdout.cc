@@ -31,9 +31,11 @@ double ReusableHoldout::Laplace(double scale) {
 
 absl::StatusOr<double> ReusableHoldout::Judge(double training, double holdout, double width) {
   if (corrections_left_ <= 0) {
-    return NotEnoughBudget("the holdout has corrected all the answers that it may; use a fresh one");
+    return NotEnoughBudget(
+        "the holdout has corrected all the answers that it may; use a fresh one");
   }
-  if (std::abs(training - holdout) <= width * (noisy_threshold_ + Laplace(4 * noise_))) return training;
+  if (std::abs(training - holdout) <= width * (noisy_threshold_ + Laplace(4 * noise_)))
+    return training;
   --corrections_left_;
   noisy_threshold_ = threshold_ + Laplace(2 * noise_);
   return holdout + width * Laplace(noise_);
@@ -41,7 +43,8 @@ absl::StatusOr<double> ReusableHoldout::Judge(double training, double holdout, d
 
 absl::StatusOr<QueryReply> ReusableHoldout::Query(const QueryRequest& request) {
   Program program(dataset().schema);
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Tally> tallies, program.AddStatistics(request.statistics));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Tally> tallies,
+                          program.AddStatistics(request.statistics));
   QueryRequest shares = request;
   shares.as_shares = true;
   PRIVSQ_ASSIGN_OR_RETURN(const QueryReply training, training_.Query(shares));
@@ -50,7 +53,8 @@ absl::StatusOr<QueryReply> ReusableHoldout::Query(const QueryRequest& request) {
   double cells = 0;
   for (const Tally& tally : tallies) cells += static_cast<double>(tally.cells);
   // Covers the noise on the threshold and on each comparison, and so that on a value too.
-  const double stray = threshold_ + 6 * noise_ * std::log(3 * cells / (1 - request.spend.confidence));
+  const double stray =
+      threshold_ + 6 * noise_ * std::log(3 * cells / (1 - request.spend.confidence));
   const double scale = request.as_shares ? 1 : dataset().size.rows;
   for (size_t i = 0; i < tallies.size(); ++i) {
     const Grid& grid = tallies[i].grid;

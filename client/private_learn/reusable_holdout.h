@@ -20,8 +20,8 @@ class ReusableHoldout final : public Oracle {
  public:
   // The first two are shares of a statistic's range, in units of 1 / sqrt(the holdout's rows).
   struct Options {
-    double threshold = 2;  // Agreement within this passes.
-    double noise = 0.1;    // The scale of the Laplace noise on a holdout's value.
+    double threshold = 2;        // Agreement within this passes.
+    double noise = 0.1;          // The scale of the Laplace noise on a holdout's value.
     int64_t corrections = 1000;  // After this many values from the holdout, Query refuses.
     uint64_t seed = std::random_device()();
   };

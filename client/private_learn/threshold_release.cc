@@ -46,7 +46,8 @@ Value ThresholdRelease::Quantile(double rank) const {
 }
 
 double ThresholdRelease::PopulationError() const {
-  return std::min(error + std::sqrt(std::log(2 / (1 - confidence)) / (2 * rows * (1 - error))), 1.0);
+  return std::min(error + std::sqrt(std::log(2 / (1 - confidence)) / (2 * rows * (1 - error))),
+                  1.0);
 }
 
 absl::StatusOr<ThresholdRelease> ReleaseThresholds(ExtendedOracle& oracle,
@@ -63,14 +64,16 @@ absl::StatusOr<ThresholdRelease> ReleaseThresholds(ExtendedOracle& oracle,
   for (int i = 1; i < request.pieces; ++i) quantiles.ranks.push_back(1.0 * i / request.pieces);
   PRIVSQ_ASSIGN_OR_RETURN(const QuantileReply quote, oracle.Quantile(quantiles));
   const Cost price = quote.receipt.cost;
-  PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<Job> job, Job::Open(oracle, "release thresholds", price));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::unique_ptr<Job> job,
+                          Job::Open(oracle, "release thresholds", price));
 
   // The error is read from the counts, so it holds even where the cuts are poor.
   const Attempt whole{request.spend};
   quantiles.spend = whole.Part(price, kShareForCuts, 1, 1).spend;
   quantiles.options = {};
   PRIVSQ_ASSIGN_OR_RETURN(QuantileReply points, job->Quantile(quantiles));
-  ThresholdRelease release{.cuts = std::move(points.values), .confidence = request.spend.confidence};
+  ThresholdRelease release{.cuts = std::move(points.values),
+                           .confidence = request.spend.confidence};
   std::erase_if(release.cuts, IsMissing);
   std::sort(release.cuts.begin(), release.cuts.end());
   release.cuts.erase(std::unique(release.cuts.begin(), release.cuts.end()), release.cuts.end());
@@ -89,7 +92,8 @@ absl::StatusOr<ThresholdRelease> ReleaseThresholds(ExtendedOracle& oracle,
   return release;
 }
 
-Expr ThresholdOfReleases(const Expr& value, const ThresholdRelease& yes, const ThresholdRelease& no) {
+Expr ThresholdOfReleases(const Expr& value, const ThresholdRelease& yes,
+                         const ThresholdRelease& no) {
   // A rule's votes are the true labels less the false ones among the rows that it accepts.
   const double all = yes.rows - no.rows;
   Expr best = all > 0 ? !IsNull(value) : Expr(false);

@@ -30,8 +30,8 @@ struct ThresholdRelease {
   // The first cut whose share reaches `rank`, or the last. Its rank is within `error`, so at 0.5 it
   // is a median, and if `error` is below 0.5, an interior point.
   Value Quantile(double rank) const;
-  // The error as an estimate of the distribution that the rows were drawn from, by the inequality of
-  // Dvoretzky, Kiefer and Wolfowitz. It fails up to twice as often as `error` does.
+  // The error as an estimate of the distribution that the rows were drawn from, by the inequality
+  // of Dvoretzky, Kiefer and Wolfowitz. It fails up to twice as often as `error` does.
   double PopulationError() const;
 };
 
@@ -40,8 +40,9 @@ struct ThresholdRelease {
 absl::StatusOr<ThresholdRelease> ReleaseThresholds(ExtendedOracle& oracle,
                                                    const ThresholdReleaseRequest& request);
 
-// The threshold on `value` with the fewest errors, by releases of the rows labelled true and of those
-// labelled false. It errs on at most twice each release's error more rows than the best one.
-Expr ThresholdOfReleases(const Expr& value, const ThresholdRelease& yes, const ThresholdRelease& no);
+// The threshold on `value` with the fewest errors, by releases of the rows labelled true and of
+// those labelled false. It errs on at most twice each release's error more rows than the best one.
+Expr ThresholdOfReleases(const Expr& value, const ThresholdRelease& yes,
+                         const ThresholdRelease& no);
 
 }  // namespace privsq

@@ -14,7 +14,7 @@ constexpr double kSideShare = 0.04;
 std::vector<Expr> RulesAround(const Expr& x, const std::vector<Value>& points) {
   std::vector<Expr> rules = {false, !IsNull(x)};
   for (const Value& point : points) {
-    if (!IsMissing(point)) rules.insert(rules.end(), {x <= point, x < point, x > point, x >= point});
+    if (!IsMissing(point)) rules.insert(rules.end(), {x <= point, x<point, x> point, x >= point});
   }
   return rules;
 }
@@ -32,10 +32,11 @@ absl::StatusOr<Learned> LearnByPrefixes(ExtendedOracle& oracle, const Expr& x,
   const Cost price = whole.receipt.cost;
   const Attempt side = attempt.Part(price, kSideShare, 0, 0.1);
 
-  PRIVSQ_ASSIGN_OR_RETURN(const QueryReply labels,
-                          oracle.Query({.statistics = {Count().Where(labelled).By(IsTrue(examples.label))},
-                                        .spend = side.spend,
-                                        .options = side.options()}));
+  PRIVSQ_ASSIGN_OR_RETURN(
+      const QueryReply labels,
+      oracle.Query({.statistics = {Count().Where(labelled).By(IsTrue(examples.label))},
+                    .spend = side.spend,
+                    .options = side.options()}));
   if (!attempt.quote_only) {
     const double no = std::max(labels.answers[0].values[0], 0.0);
     const double yes = std::max(labels.answers[0].values[1], 0.0);
@@ -74,7 +75,8 @@ Method ExponentialThreshold(const std::string& column, const Examples& examples)
     }
     return learned;
   };
-  return {.name = "exponential", .title = "the exponential mechanism among all thresholds", .run = run};
+  return {
+      .name = "exponential", .title = "the exponential mechanism among all thresholds", .run = run};
 }
 
 Method PrefixThreshold(const std::string& column, const Examples& examples) {

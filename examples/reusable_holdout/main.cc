@@ -26,7 +26,8 @@ absl::StatusOr<Table> CoinTosses(uint64_t seed) {
   for (int i = 0; i <= kFeatures; ++i) {
     const std::string name = i < kFeatures ? absl::StrCat("x", i) : "label";
     schema.fields.push_back({.name = name, .type = Type::kBoolean, .required = true});
-    for (int row = 0; row < kRows; ++row) columns[i].ranks.push_back(static_cast<int64_t>(word() & 1));
+    for (int row = 0; row < kRows; ++row)
+      columns[i].ranks.push_back(static_cast<int64_t>(word() & 1));
   }
   return Table::FromColumns(schema, columns);
 }
@@ -34,7 +35,8 @@ absl::StatusOr<Table> CoinTosses(uint64_t seed) {
 // How often each guess is the label.
 absl::StatusOr<std::vector<double>> Accuracies(Oracle& oracle, const std::vector<Expr>& guesses) {
   QueryRequest request{.spend = Spend::Tolerance(0.01), .as_shares = true};
-  for (const Expr& guess : guesses) request.statistics.push_back(Count().Where(guess == Col("label")));
+  for (const Expr& guess : guesses)
+    request.statistics.push_back(Count().Where(guess == Col("label")));
   PRIVSQ_ASSIGN_OR_RETURN(const QueryReply reply, oracle.Query(request));
   std::vector<double> accuracies;
   for (const Answer& answer : reply.answers) accuracies.push_back(answer.values[0]);

@@ -52,7 +52,8 @@ std::optional<int> DrawLength(const PrefixPlan& plan, size_t level,
   const int bits = plan.levels[level].bits;
   if (level + 1 == plan.levels.size()) {
     std::vector<int64_t> depths(bits + 1);
-    for (int j = 0; j <= bits; ++j) depths[j] = std::min(heaviest[j], heaviest[0] - heaviest[j + 1]);
+    for (int j = 0; j <= bits; ++j)
+      depths[j] = std::min(heaviest[j], heaviest[0] - heaviest[j + 1]);
     return static_cast<int>(draw(depths, plan.last_rate));
   }
   // Those are the depths among lengths of which heaviest[j] are at least j.
@@ -62,7 +63,8 @@ std::optional<int> DrawLength(const PrefixPlan& plan, size_t level,
     if (rows > 0) lengths.push_back({static_cast<uint64_t>(j), rows});
   }
   const OrderedDomain domain = OrderedDomain::UpTo(bits);
-  const std::optional<mpz_class> length = PointAt(plan, level + 1, ValueLine(domain), lengths, draw);
+  const std::optional<mpz_class> length =
+      PointAt(plan, level + 1, ValueLine(domain), lengths, draw);
   if (!length) return std::nullopt;
   return static_cast<int>(length->get_si());
 }

@@ -81,7 +81,9 @@ mpz_class RankCut::FirstReaching(Mass mass) const {
   return mass <= least_ ? first_ : std::max(PartHolding(mass - 1).first, first_);
 }
 
-mpz_class RankCut::FirstPast(Mass mass) const { return mass >= most_ ? end_ : PartHolding(mass).end; }
+mpz_class RankCut::FirstPast(Mass mass) const {
+  return mass >= most_ ? end_ : PartHolding(mass).end;
+}
 
 mpz_class RankCut::Draw(absl::int128 rate, Random& random) const {
   static_assert(kMassBits + kLogWeightBits == 128);

@@ -18,9 +18,9 @@ Labelling Nth(Shape shape, size_t i) {
   return {.first = threshold || i == 0 ? 0 : i - 1, .end = i, .outside = outside};
 }
 
-// The weight of [first, end) is the product of one factor for each end. So a trial proposes `end` by
-// a bound on the total of all that end there, and then `first` under that bound. An end of 0 stands
-// for the empty labelling.
+// The weight of [first, end) is the product of one factor for each end. So a trial proposes `end`
+// by a bound on the total of all that end there, and then `first` under that bound. An end of 0
+// stands for the empty labelling.
 Labelling DrawInterval(std::span<const KeyTotal> totals, LogWeight rate, Random& random) {
   const std::vector<int64_t> running = RunningTotals(totals);
   std::vector<int64_t> firsts(running.size());

@@ -84,8 +84,8 @@ Pick PickValue(const SelectPlan& plan, const Table& table, Random& random) {
 
 absl::StatusOr<SelectReply> RunSelect(const SelectPlan& plan, const Table& table, Random& random) {
   SelectReply reply = plan.Quote();
-  reply.picks = plan.values() ? std::vector{PickValue(plan, table, random)}
-                              : PickListed(plan, table, random);
+  reply.picks =
+      plan.values() ? std::vector{PickValue(plan, table, random)} : PickListed(plan, table, random);
   PRIVSQ_RETURN_IF_ERROR(random.status());
   return reply;
 }

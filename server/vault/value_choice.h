@@ -1,8 +1,8 @@
 // One draw of the exponential mechanism among all the values of a column.
 //
-// Scores change only at the values that occur, so the line falls into a few pieces for each. A piece
-// is drawn by its length times its weight, and then a position in it. The law is that of a draw
-// among all positions, and the time does not grow with their number.
+// Scores change only at the values that occur, so the line falls into a few pieces for each. A
+// piece is drawn by its length times its weight, and then a position in it. The law is that of a
+// draw among all positions, and the time does not grow with their number.
 #pragma once
 
 #include <span>

@@ -15,13 +15,15 @@ namespace {
 constexpr double kRowNanoseconds = 20;
 
 Table Sample(const ViewPlan& plan, const Table& table, Random& random) {
-  const NoiseAllowance allowance = AllowWork(kRowNanoseconds * static_cast<double>(table.capacity()));
+  const NoiseAllowance allowance =
+      AllowWork(kRowNanoseconds * static_cast<double>(table.capacity()));
   std::vector<uint8_t> keep(table.rows());
   for (uint8_t& kept : keep) kept = random.Word() >> (64 - ViewPlan::kRateBits) < plan.keep_rate();
   return table.Masked(keep);
 }
 
-Cells Labels(const KeyColumn& column, std::span<const KeyTotal> totals, const Labelling& labelling) {
+Cells Labels(const KeyColumn& column, std::span<const KeyTotal> totals,
+             const Labelling& labelling) {
   Cells labels{.ranks = std::vector<int64_t>(column.rows())};
   column.ForEach([&](int64_t row, uint64_t key) {
     const bool inside = labelling.first < labelling.end && key >= totals[labelling.first].key &&
@@ -39,7 +41,8 @@ absl::StatusOr<Table> Relabel(const ViewPlan& plan, const Table& sample, Random&
   for (const auto& [source, shapes] : plan.columns()) {
     const KeyColumn& column = columns.emplace_back(sample, plan.program(), source);
     nanoseconds += column.TotallingNanoseconds();
-    for (const Shape shape : shapes) nanoseconds += column.most_keys() * LabellingNanoseconds(shape);
+    for (const Shape shape : shapes)
+      nanoseconds += column.most_keys() * LabellingNanoseconds(shape);
   }
   const NoiseAllowance allowance = AllowWork(nanoseconds);
 

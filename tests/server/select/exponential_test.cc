@@ -26,9 +26,8 @@ TEST(ExponentialTest, HalvingsHaveTheirExactChance) {
   SeededRandom random;
   for (const auto& [numerator, denominator] : {std::pair{1, 3}, {99, 100}, {7, 2}, {2, 1}}) {
     const double chance = std::exp2(-1.0 * numerator / denominator);
-    EXPECT_TRUE(Follows({{{0}, 1 - chance}, {{1}, chance}}, 50'000, [&] {
-      return Outcome{SurvivesHalvings(numerator, denominator, random)};
-    }));
+    EXPECT_TRUE(Follows({{{0}, 1 - chance}, {{1}, chance}}, 50'000,
+                        [&] { return Outcome{SurvivesHalvings(numerator, denominator, random)}; }));
   }
 }
 
@@ -77,8 +76,9 @@ TEST(ExponentialTest, ShiftingAllScoresChangesNoDraw) {
   SeededRandom one(5);
   SeededRandom other(5);
   for (int i = 0; i < 200; ++i) {
-    EXPECT_EQ(DrawByScore(std::vector<int64_t>{3, 4, 1}, Halvings(0.37), one),
-              DrawByScore(std::vector<int64_t>{9'000'003, 9'000'004, 9'000'001}, Halvings(0.37), other));
+    EXPECT_EQ(
+        DrawByScore(std::vector<int64_t>{3, 4, 1}, Halvings(0.37), one),
+        DrawByScore(std::vector<int64_t>{9'000'003, 9'000'004, 9'000'001}, Halvings(0.37), other));
   }
 }
 

@@ -30,7 +30,8 @@ Law LawOf(const SelectRequest& request, const Table& table, double sharpness) {
     const std::vector<int64_t> sums = Scan(table, program, {&tally, 1})[0];
     double total = 0;
     for (int64_t cell = 0; cell < tally.cells; ++cell) {
-      double score = sums[cell] * tally.grid.unit - (list.reference.empty() ? 0 : list.reference[cell]);
+      double score =
+          sums[cell] * tally.grid.unit - (list.reference.empty() ? 0 : list.reference[cell]);
       if (list.score != Score::kCell) score = std::abs(score);
       total += score;
       const bool whole = list.score == Score::kTableGap;
@@ -53,12 +54,15 @@ std::vector<std::pair<std::vector<Candidates>, double>> Lists() {
   const Expr y = Col("y");
   return {
       {{{Count().By(x)}}, 1},
-      {{{Sum(y).Where(x < 2)}, {Sum(y).Where(x > 0)}, {.statistic = Sum(y).By(x), .offset = -1}}, 2},
+      {{{Sum(y).Where(x < 2)}, {Sum(y).Where(x > 0)}, {.statistic = Sum(y).By(x), .offset = -1}},
+       2},
       {{{Sum(y).Where(x < 2)}, {.statistic = Sum(y).Where(x > 0), .weight = -0.5}}, 3},
       {{{Sum(y)}, {Sum(1 - y)}}, 3},
       {{{Count().By(x), Score::kCell, {1.5, 0, -1}}, {Count().Where(y > 0)}}, 1},
       {{{Count().By(x), Score::kCellGap, {1.5, 0, 4}}}, 1},
-      {{{Count().By(x), Score::kTableGap, {3, 0, 0.25}}, {Count().By(y > 0), Score::kTableGap, {0, 3}}}, 2},
+      {{{Count().By(x), Score::kTableGap, {3, 0, 0.25}},
+        {Count().By(y > 0), Score::kTableGap, {0, 3}}},
+       2},
       {{{Sum(y).By(x), Score::kCellGap, {9, -9, 0}, 0.5}, {Count()}}, 2},
   };
 }
@@ -74,7 +78,9 @@ TEST(SelectTest, NoNeighboursCostMoreThanIsChargedAndHalfTheRangeWould) {
         const double sharpness = SharpnessOf(plan, request);
         EXPECT_NEAR(sharpness, 0.5 / range / max_rows, 1e-9);
         const auto loss = [&](double factor) {
-          const auto law = [&](const Rows& rows) { return LawOf(request, Tiny(rows), sharpness * factor); };
+          const auto law = [&](const Rows& rows) {
+            return LawOf(request, Tiny(rows), sharpness * factor);
+          };
           return WorstLoss(6, max_rows + 1, max_rows, law, LossUnder(guarantee));
         };
         EXPECT_LE(loss(1), plan.cost().real_loss());
@@ -101,9 +107,9 @@ TEST(SelectTest, PicksFollowTheLawOfEveryKindOfScore) {
 
 TEST(SelectTest, TheWeakerOfTwoWinsAsOftenAsItsPriceSays) {
   const Table table = Tiny({0});
-  const SelectPlan plan = Must(SelectPlan::Create(
-      FactsOf(table, kApproximate),
-      {.candidates = {{Count().By(Col("y") > 0)}}, .spend = Spend::Rho(0.125)}));
+  const SelectPlan plan = Must(
+      SelectPlan::Create(FactsOf(table, kApproximate),
+                         {.candidates = {{Count().By(Col("y") > 0)}}, .spend = Spend::Rho(0.125)}));
   SeededRandom random;
   int weaker = 0;
   for (int i = 0; i < 4000; ++i) weaker += Must(RunSelect(plan, table, random)).picks[0].cell;
@@ -112,7 +118,8 @@ TEST(SelectTest, TheWeakerOfTwoWinsAsOftenAsItsPriceSays) {
 
 TEST(SelectTest, PicksShareThePriceAndAToleranceBuysItsMargin) {
   const Dataset facts{.schema = Tiny({}).schema(), .guarantee = kPure, .size = {10'000, 1}};
-  SelectRequest request{.candidates = {{Count().By(Col("x"))}}, .picks = 2, .spend = Spend::Epsilon(1)};
+  SelectRequest request{
+      .candidates = {{Count().By(Col("x"))}}, .picks = 2, .spend = Spend::Epsilon(1)};
   EXPECT_NEAR(SharpnessOf(Must(SelectPlan::Create(facts, request)), request), 0.5, 1e-9);
   request.spend = Spend::Tolerance(0.01);
   const SelectReply quote = Must(SelectPlan::Create(facts, request)).Quote();
@@ -123,11 +130,14 @@ TEST(SelectTest, PicksShareThePriceAndAToleranceBuysItsMargin) {
 
 TEST(SelectTest, FindsTheLeadersAmongAMillionCells) {
   std::vector<std::vector<Value>> rows;
-  for (int64_t i = 0; i < 900; ++i) rows.push_back({i % 3 == 0 ? 5 : int64_t{1000}, i % 3 == 0 ? 7 : int64_t{999}});
-  const Table table = Must(Table::FromRows({.fields = {Integers("a", 0, 1022), Integers("b", 0, 1022)}}, rows));
+  for (int64_t i = 0; i < 900; ++i)
+    rows.push_back({i % 3 == 0 ? 5 : int64_t{1000}, i % 3 == 0 ? 7 : int64_t{999}});
+  const Table table =
+      Must(Table::FromRows({.fields = {Integers("a", 0, 1022), Integers("b", 0, 1022)}}, rows));
   const SelectPlan plan = Must(SelectPlan::Create(
-      FactsOf(table, kPure),
-      {.candidates = {{Count().By(Col("a")).By(Col("b"))}}, .picks = 2, .spend = Spend::Epsilon(1)}));
+      FactsOf(table, kPure), {.candidates = {{Count().By(Col("a")).By(Col("b"))}},
+                              .picks = 2,
+                              .spend = Spend::Epsilon(1)}));
   SeededRandom random;
   const SelectReply reply = Must(RunSelect(plan, table, random));
   EXPECT_EQ(reply.picks[0].cell, 1000 * 1024 + 999);
@@ -160,7 +170,8 @@ Law ValueLaw(const Rows& rows, ValueRows kind, int64_t last, double sharpness) {
     for (int64_t z = 0; z <= last; ++z) {
       double score = 0;
       for (const int row : rows) {
-        const bool counts = kind == ValueRows::kEqual ? row / 2 == z : (row / 2 <= z) == (side == 0);
+        const bool counts =
+            kind == ValueRows::kEqual ? row / 2 == z : (row / 2 <= z) == (side == 0);
         score += counts ? row % 2 * 3 - 1 : 0;
       }
       law[{side, z}] = std::exp(sharpness * score);
@@ -171,12 +182,15 @@ Law ValueLaw(const Rows& rows, ValueRows kind, int64_t last, double sharpness) {
 
 TEST(ValueCandidatesTest, NoNeighboursCostMoreThanIsCharged) {
   for (const ValueRows kind : {ValueRows::kEqual, ValueRows::kAtMost, ValueRows::kEitherSide}) {
-    const SelectPlan plan = Must(SelectPlan::Create(
-        FactsOf(Tiny({}), kPure, 2), {.values = {{"x", Sum(Col("y")), kind}}, .spend = Spend::Epsilon(1)}));
+    const SelectPlan plan = Must(
+        SelectPlan::Create(FactsOf(Tiny({}), kPure, 2),
+                           {.values = {{"x", Sum(Col("y")), kind}}, .spend = Spend::Epsilon(1)}));
     const auto loss = [&](double factor) {
-      const double sharpness = factor * Sharpness(plan.values()->rate) / plan.tallies()[0].grid.unit;
-      return WorstLoss(6, 4, 2, [&](const Rows& rows) { return ValueLaw(rows, kind, 2, sharpness); },
-                       EpsilonBetween);
+      const double sharpness =
+          factor * Sharpness(plan.values()->rate) / plan.tallies()[0].grid.unit;
+      return WorstLoss(
+          6, 4, 2, [&](const Rows& rows) { return ValueLaw(rows, kind, 2, sharpness); },
+          EpsilonBetween);
     };
     EXPECT_LE(loss(1), 1);
     EXPECT_GT(loss(2), 1);

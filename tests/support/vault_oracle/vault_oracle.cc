@@ -18,11 +18,13 @@ VaultOracle::VaultOracle(Table table, const Guarantee& guarantee, uint64_t seed)
       random_(seed) {}
 
 template <typename Plan, typename Reply, typename Request>
-absl::StatusOr<Reply> VaultOracle::Answer(
-    absl::StatusOr<Reply> (*run)(const Plan&, const Table&, Random&), const Request& request) {
+absl::StatusOr<Reply> VaultOracle::Answer(absl::StatusOr<Reply> (*run)(const Plan&, const Table&,
+                                                                       Random&),
+                                          const Request& request) {
   const bool in_job = !request.options.job.empty();
   const bool on_view = in_job && view_;
-  PRIVSQ_ASSIGN_OR_RETURN(const Plan plan, Plan::Create(on_view ? view_->dataset : dataset_, request));
+  PRIVSQ_ASSIGN_OR_RETURN(const Plan plan,
+                          Plan::Create(on_view ? view_->dataset : dataset_, request));
   Reply reply = plan.Quote();
   if (!request.options.validate_only) {
     if (in_job && !plan.cost().FitsIn(left_in_job_)) return NotEnoughBudget("the job is spent");
