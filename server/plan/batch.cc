@@ -30,6 +30,23 @@ double OwnRange(const Wanted& wanted) {
   return static_cast<double>(wanted.range()) * wanted.tally.grid.unit;
 }
 
+// A mean is a centred sum over a count. At one tolerance the count would take four fifths of a
+// budget, since the sum's range is twice its bound. This slack gives the two equal parts.
+std::vector<double> SlackOfDenominators(const std::vector<Wanted>& all) {
+  absl::flat_hash_map<std::pair<NodeId, int32_t>, double> slack_of_rows;
+  for (const Wanted& wanted : all) {
+    if (wanted.range() == wanted.bound()) continue;
+    double& slack = slack_of_rows[{wanted.tally.filter, wanted.keys_id}];
+    slack = std::max(slack, static_cast<double>(wanted.range()) / wanted.bound());
+  }
+  std::vector<double> slacks(all.size(), 1);
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto sum = slack_of_rows.find({all[i].tally.filter, all[i].keys_id});
+    if (all[i].tally.value == kOneNode && sum != slack_of_rows.end()) slacks[i] = sum->second;
+  }
+  return slacks;
+}
+
 }  // namespace
 
 Wanted::Wanted(Tally lowered)
@@ -57,12 +74,16 @@ absl::StatusOr<Batch> Batch::Create(const Dataset& dataset, const QueryRequest& 
 
   batch.risk = batch.tails.RiskOf(failure);
   batch.risk_each = batch.risk / static_cast<double>(batch.wanted.size());
-  for (Wanted& wanted : batch.wanted) {
+  const std::vector<double> slacks = request.spend.is_budget()
+                                         ? SlackOfDenominators(batch.wanted)
+                                         : std::vector<double>(batch.wanted.size(), 1);
+  for (size_t i = 0; i < batch.wanted.size(); ++i) {
+    Wanted& wanted = batch.wanted[i];
     // One margin for all is looser on narrow values. Past this, the slack saves nothing.
     constexpr double kLoosest = 1 << 20;
     const double looseness = request.spend.kind == Spend::Kind::kMargin
                                  ? std::min(batch.widest / OwnRange(wanted), kLoosest)
-                                 : 1;
+                                 : slacks[i];
     wanted.target = static_cast<double>(wanted.range()) * looseness;
     wanted.scale = wanted.target / batch.tails.Quantile(batch.risk_each / wanted.tally.cells);
   }

@@ -43,7 +43,7 @@ def as_expression(privsq, condition):
 
 def overhead(privsq, server, quick):
     """The two clients take turns, so that both meet the same load."""
-    oracle = privsq.connect(server.profile)
+    oracle = privsq.connect(server.profile, server=server.address)
     conditions = census.conditions(1000)
     (server.scratch / "conditions").write_text("\n".join(conditions))
     batch = [as_expression(privsq, condition) for condition in conditions]
@@ -120,7 +120,7 @@ def opendp_polars(frame):
 
 
 def peers(privsq, server, path, quick):
-    oracle = privsq.connect(server.profile)
+    oracle = privsq.connect(server.profile, server=server.address)
     frame = pl.read_csv(path, columns=COLUMNS).select(COLUMNS)
     rows = []
     for name, sql, slow, polars in zip(

@@ -104,6 +104,12 @@ def served(tmp_path, people, schema):
 
 
 @pytest.fixture(autouse=True)
+def no_outside_curator(monkeypatch):
+    monkeypatch.delenv("PRIVSQ_PROFILE", raising=False)
+    monkeypatch.delenv("PRIVSQ_SERVER", raising=False)
+
+
+@pytest.fixture(autouse=True)
 def close_figures():
     yield
     import matplotlib.pyplot

@@ -83,7 +83,8 @@ class Batch(Sequence[Result]):
         return self._tables[index]
 
     def _build(self, index: int) -> Result:
-        names, arrays = [], []
+        names: list[str] = []
+        arrays: list[Any] = []
         for name, *parts in self._results.table(index):
             names += [name, *_ends(name)][: len(parts)]
             arrays += map(_frames.array, parts)

@@ -77,7 +77,9 @@ class Receipt:
 
 def receipt_of(fields: dict[str, Any], quote: bool) -> Receipt:
     fits = fields.pop("fits")
-    costs = {name: Cost(**amount) for name, amount in fields.items() if isinstance(amount, dict)}
+    costs: dict[str, Any] = {
+        name: Cost(**amount) for name, amount in fields.items() if isinstance(amount, dict)
+    }
     return Receipt(**(fields | costs), affordable=fits or not quote, quote=quote)
 
 

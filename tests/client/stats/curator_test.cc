@@ -37,12 +37,15 @@ const Table& Visits() {
     std::mt19937 random(3);
     std::vector<std::vector<Value>> rows;
     for (int64_t i = 0; i < kRows; ++i) {
-      rows.push_back({static_cast<int64_t>(20 + random() % 30 + random() % 30),
-                      std::string(i % 4 == 0 ? "A" : "B"),
-                      i % 10 == 0 ? Value() : Value(1000 + random() % 2000 / 100.0),
-                      Date{Date::FromIso("2021-01-01")->days + static_cast<int32_t>(random() % 500)},
-                      static_cast<int64_t>(std::exp(random() % 10000 / 1000.0)),
-                      i % 100 == 0 ? absl::StrCat("rare ", i) : i % 3 == 0 ? "Oslo" : "Lima"});
+      rows.push_back(
+          {static_cast<int64_t>(20 + random() % 30 + random() % 30),
+           std::string(i % 4 == 0 ? "A" : "B"),
+           i % 10 == 0 ? Value() : Value(1000 + random() % 2000 / 100.0),
+           Date{Date::FromIso("2021-01-01")->days + static_cast<int32_t>(random() % 500)},
+           static_cast<int64_t>(std::exp(random() % 10000 / 1000.0)),
+           i % 100 == 0 ? absl::StrCat("rare ", i)
+           : i % 3 == 0 ? "Oslo"
+                        : "Lima"});
     }
     return new Table(Must(Table::FromRows(schema, rows)));
   }();
@@ -72,7 +75,8 @@ double Width(const Results& results, int column, int row = 0) {
 }
 
 constexpr char kEverything[] =
-    "SELECT ward, COUNT(weight), SUM(weight), AVG(weight), AVG(seen), STDDEV(age), VAR_POP(weight), "
+    "SELECT ward, COUNT(weight), SUM(weight), AVG(weight), AVG(seen), STDDEV(age), "
+    "VAR_POP(weight), "
     "MEDIAN(age), PERCENTILE_DISC(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY cost), "
     "SUM(age) / COUNT(*) FROM test GROUP BY ward";
 
@@ -100,14 +104,25 @@ TEST_P(StatsTest, AllIntervalsOfACommandHoldTogether) {
 }
 
 TEST_P(StatsTest, IntervalsScaleWithTheWidthOfARangeAndNotItsOffset) {
-  const std::string sql = "SELECT AVG(weight), AVG(seen), MEDIAN(age), MEDIAN(weight), MEDIAN(cost)";
-  const Results results = Must(RunSql(*oracle_, sql, {Spend::Tolerance(0.005).WithConfidence(kSure)}));
+  const std::string sql =
+      "SELECT AVG(weight), AVG(seen), MEDIAN(age), MEDIAN(weight), MEDIAN(cost)";
+  const Results results =
+      Must(RunSql(*oracle_, sql, {Spend::Tolerance(0.005).WithConfidence(kSure)}));
   EXPECT_TRUE(Covers(results, Exact(sql)));
   EXPECT_LT(Width(results, 0), 0.3);
   EXPECT_LT(Width(results, 1), 13);
   EXPECT_LE(Width(results, 2), 2);
   EXPECT_LT(Width(results, 3), 1.5);
   EXPECT_LT(Width(results, 4), 120);
+}
+
+TEST_P(StatsTest, AMeanGivesItsSumHalfOfABudget) {
+  const Statistic count = Count().By(Col("ward"));
+  const Statistic sum = Sum(Col("age") - 49.5).By(Col("ward"));
+  const auto noise = [&](std::vector<Statistic> batch) {
+    return Must(oracle_->Query({std::move(batch), Spend::Epsilon(1)})).answers[0].noise_scale;
+  };
+  EXPECT_NEAR(noise({sum, count}) / noise({sum}), pure() ? 2 : std::sqrt(2), 0.05);
 }
 
 TEST_P(StatsTest, ACommandHasOnePriceAndARerunIsFree) {
@@ -145,7 +160,8 @@ TEST_P(StatsTest, ACommandThatCannotFinishSpendsNothingAndARerunNeedsNoBudget) {
 
 TEST_P(StatsTest, AnEmptySelectionIsLikeAnyOther) {
   const AskOptions options{Spend::Epsilon(0.5).WithConfidence(kSure)};
-  const std::string select = "SELECT COUNT(*), AVG(age), VARIANCE(age), MEDIAN(age), MEDIAN(weight) WHERE age > ";
+  const std::string select =
+      "SELECT COUNT(*), AVG(age), VARIANCE(age), MEDIAN(age), MEDIAN(weight) WHERE age > ";
   const Results none = Must(RunSql(*oracle_, select + "90", options));
   EXPECT_EQ(none.receipt.cost, Must(RunSql(*oracle_, select + "30", options)).receipt.cost);
   EXPECT_TRUE(Holds(none.tables[0].columns[0].At(0), int64_t{0}));
@@ -162,7 +178,8 @@ TEST_P(StatsTest, AnOpenColumnShowsItsCommonValuesAndTheThreshold) {
     EXPECT_EQ(Spent(), Cost{});
     return;
   }
-  EXPECT_EQ(Must(results).tables[0].columns[0].values, (std::vector<Value>{"Lima", "Oslo", Value()}));
+  EXPECT_EQ(Must(results).tables[0].columns[0].values,
+            (std::vector<Value>{"Lima", "Oslo", Value()}));
   EXPECT_THAT(results->notes.at(0), ::testing::HasSubstr("threshold"));
   EXPECT_NEAR(oracle_->dataset().guarantee.EpsilonOf(Spent()), 1, 1e-6);
   EXPECT_TRUE(Must(RunSql(*oracle_, sql, {Spend::Epsilon(1)})).receipt.replayed);
@@ -173,7 +190,8 @@ TEST_P(StatsTest, AnOpenColumnShowsItsCommonValuesAndTheThreshold) {
 TEST_P(StatsTest, QueryAloneServesForBoundedValues) {
   CountingOracle plain(*oracle_);
   const std::string sql = "SELECT MEDIAN(weight), STDDEV(weight) GROUP BY ward";
-  EXPECT_TRUE(Covers(Must(RunSql(plain, sql, {Spend::Tolerance(0.01).WithConfidence(kSure)})), Exact(sql)));
+  EXPECT_TRUE(
+      Covers(Must(RunSql(plain, sql, {Spend::Tolerance(0.01).WithConfidence(kSure)})), Exact(sql)));
   EXPECT_EQ(plain.requests(), 1);
   EXPECT_TRUE(Fails(RunSql(plain, "SELECT MEDIAN(cost)", {Spend::Epsilon(1)}), "does not bound"));
 }
@@ -181,13 +199,15 @@ TEST_P(StatsTest, QueryAloneServesForBoundedValues) {
 TEST_P(StatsTest, ADistributionFunctionRisesWithinItsTolerance) {
   for (const char* column : {"age", "weight", "seen", "cost"}) {
     CdfRequest request{column, Col(column)};
-    const Results noisy = Must(Cdf(*oracle_, request, {Spend::Tolerance(0.02).WithConfidence(kSure)}));
+    const Results noisy =
+        Must(Cdf(*oracle_, request, {Spend::Tolerance(0.02).WithConfidence(kSure)}));
     request.at = noisy.tables[0].columns[0].values;
     EXPECT_TRUE(Covers(noisy, Must(Cdf(exact_, request, {Spend::Tolerance(1)})))) << column;
     EXPECT_TRUE(std::ranges::is_sorted(noisy.tables[0].columns[1].values));
     EXPECT_GT(request.at.size(), 15);
     for (int row = 0; row < request.at.size(); ++row) {
-      ASSERT_LE(Width(noisy, 1, row), oracle_->dataset().schema.fields[0].name == column ? 0.0401 : 0.1);
+      ASSERT_LE(Width(noisy, 1, row),
+                oracle_->dataset().schema.fields[0].name == column ? 0.0401 : 0.1);
     }
   }
 }
@@ -209,7 +229,8 @@ TEST_P(StatsTest, PopulationIntervalsAddSamplingError) {
   options.population = true;
   const Results population = Must(RunSql(*oracle_, sql, options));
   // At least the normal interval of each, which the table's own is far from.
-  const double normal[] = {2 * 1.96 * std::sqrt(kRows * 0.25 * 0.75), 2 * 1.96 * 12.2 / std::sqrt(kRows),
+  const double normal[] = {2 * 1.96 * std::sqrt(kRows * 0.25 * 0.75),
+                           2 * 1.96 * 12.2 / std::sqrt(kRows),
                            2 * 1.96 * 10 / std::sqrt(0.9 * kRows)};
   for (int i = 0; i < 3; ++i) {
     EXPECT_LT(Width(table, i), normal[i]);
