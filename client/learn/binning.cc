@@ -19,7 +19,8 @@ std::vector<double> RoundNumbers(double low, double high, int count) {
   const double least_step = std::max(high / count - low / count, 1e-300);
   const int exponent = static_cast<int>(std::floor(std::log10(least_step)));
   int digit = 10;
-  for (const int smaller : {5, 2, 1}) digit = Decimal(smaller, exponent) >= least_step ? smaller : digit;
+  for (const int smaller : {5, 2, 1})
+    digit = Decimal(smaller, exponent) >= least_step ? smaller : digit;
   const double first = std::ceil(low / Decimal(digit, exponent));
   std::vector<double> numbers;
   for (int i = 0; i <= count; ++i) numbers.push_back(Decimal((first + i) * digit, exponent));
@@ -50,7 +51,8 @@ FineGrid FineGrid::Of(const Schema& schema, int column, int cells) {
   } else {
     starts = {lowest, lowest + 1, highest};
     if (field.type != Type::kDate) starts.insert(starts.end(), {0, 1});
-    for (const double number : RoundNumbers(*AsNumber(field.minimum), *AsNumber(field.maximum), cells)) {
+    for (const double number :
+         RoundNumbers(*AsNumber(field.minimum), *AsNumber(field.maximum), cells)) {
       if (field.type == Type::kNumber) {
         if (std::isfinite(number)) starts.push_back(RankOfNumber(number));
       } else if (std::abs(number) < 0x1p62) {
@@ -116,7 +118,8 @@ absl::StatusOr<Cost> Binning::Price(Oracle& oracle, const Aim& run) const {
 
 absl::Status Binning::Measure(Oracle& oracle, const Aim& run) {
   if (counts_.empty()) return absl::OkStatus();
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers, AskShares(oracle, counts_, StepOf(run)));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers,
+                          AskShares(oracle, counts_, StepOf(run)));
   for (size_t i = 0; i < answers.size(); ++i) {
     std::vector<double>& weights = grids_[measured_[i]].weights;
     const double noise = answers[i].noise_scale;

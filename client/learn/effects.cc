@@ -17,7 +17,7 @@ constexpr char kRaises[] = "#c4572e";
 constexpr char kLowers[] = "#2e6fa8";
 
 std::string Shortened(const std::string& text) {
-  size_t length = 28;
+  size_t length = 25;
   if (text.size() <= length) return text;
   while (length > 0 && (text[length] & 0xC0) == 0x80) --length;
   return text.substr(0, length) + "…";

@@ -32,14 +32,17 @@ Figure ShareOf(const Figure& part, const Figure& rest) {
 // More bins reach further into the tails, where each adds the most noise.
 absl::StatusOr<Key> ChanceBins(const Schema& schema, const Expr& chance, int bins) {
   PRIVSQ_ASSIGN_OR_RETURN(const ExprType range, TypeOf(schema, chance));
-  const auto log_odds = [](double p) { return std::log(std::clamp(p, 1e-12, 1.0) / std::clamp(1 - p, 1e-12, 1.0)); };
+  const auto log_odds = [](double p) {
+    return std::log(std::clamp(p, 1e-12, 1.0) / std::clamp(1 - p, 1e-12, 1.0));
+  };
   const double low = log_odds(range.low);
   const double high = log_odds(range.high);
   const double spread = std::min(1.3, (high - low) / 6);
   const double centre = std::min(std::max(-0.7, low + 2.5 * spread), high - 2.5 * spread);
   std::vector<Value> edges;
   for (int i = 1; i < bins; ++i) {
-    const Value edge = 1 / (1 + std::exp(-centre - spread * log_odds(static_cast<double>(i) / bins)));
+    const Value edge =
+        1 / (1 + std::exp(-centre - spread * log_odds(static_cast<double>(i) / bins)));
     if (edges.empty() || edges.back() < edge) edges.push_back(edge);
   }
   return Key::Bins(Coalesce({chance, 0.0}), std::move(edges));

@@ -39,7 +39,7 @@ struct Model {
   std::string dataset;
   Schema schema;  // The dataset's.
   Expr label = false;
-  Expr filter = true;  // The rows that it learned from.
+  Expr filter = true;          // The rows that it learned from.
   std::vector<Value> classes;  // For kMulticlass.
 
   // Never missing. kBinary: one, the chance that the label is true (a rule is a condition).

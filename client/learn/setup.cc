@@ -58,8 +58,8 @@ absl::StatusOr<Model> StartModel(const Dataset& dataset, const LearnRequest& req
   }
   std::vector<absl::string_view> wanted;
   for (const Model::Task task : tasks) wanted.push_back(LabelWanted(task));
-  return BadInput("the label ", ToString(request.label, 200), " does not suit the ", request.learner,
-                  " learner, which takes ", absl::StrJoin(wanted, ", or "));
+  return BadInput("the label ", ToString(request.label, 200), " does not suit the ",
+                  request.learner, " learner, which takes ", absl::StrJoin(wanted, ", or "));
 }
 
 absl::StatusOr<std::vector<int>> ChooseFeatures(const Schema& schema, const LearnRequest& request,

@@ -30,7 +30,8 @@ Aim Aim::Part(double share, double error_share) const {
 }
 
 Spend Aim::ToSpend() const {
-  const Spend spend = is_budget() ? Spend::Exactly(budget) : Spend::Tolerance(std::min(amount, 1.0));
+  const Spend spend =
+      is_budget() ? Spend::Exactly(budget) : Spend::Tolerance(std::min(amount, 1.0));
   return spend.WithConfidence(1 - failure);
 }
 
@@ -46,7 +47,8 @@ double SignalToNoise(const Dataset& dataset, const Aim& aim) {
 }
 
 bool IsTooSmall(const Dataset& dataset, const Aim& aim) {
-  return aim.is_budget() && (SignalToNoise(dataset, aim) < 50 || RowsAtLeast(dataset, aim.failure) <= 0);
+  return aim.is_budget() &&
+         (SignalToNoise(dataset, aim) < 50 || RowsAtLeast(dataset, aim.failure) <= 0);
 }
 
 double RoundedUp(double bound) {

@@ -47,7 +47,8 @@ struct Aim {
 double RowsAtLeast(const Dataset& dataset, double failure);
 
 // The table's rows over the noise on one count that takes all of `aim`, if that is a budget. Else,
-// what it would be for about a hundred counts at the aim's amount. Algorithms size their runs by it.
+// what it would be for about a hundred counts at the aim's amount. Algorithms size their runs by
+// it.
 double SignalToNoise(const Dataset& dataset, const Aim& aim);
 
 // Whether noise would swamp even a handful of counts.

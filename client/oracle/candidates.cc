@@ -32,7 +32,8 @@ absl::StatusOr<std::vector<Pick>> BestCandidates(const std::vector<Candidates>& 
     const bool whole = group.score == Candidates::Score::kTableGap;
     if (whole) scored.push_back({group.offset, index, 0});
     for (int32_t cell = 0; cell < values.size(); ++cell) {
-      const double sum = values[cell] * scale - (group.reference.empty() ? 0 : group.reference[cell]);
+      const double sum =
+          values[cell] * scale - (group.reference.empty() ? 0 : group.reference[cell]);
       const double score = group.weight * (gap ? std::abs(sum) : sum);
       if (whole) {
         scored.back().score += score;
@@ -44,10 +45,10 @@ absl::StatusOr<std::vector<Pick>> BestCandidates(const std::vector<Candidates>& 
   if (picks < 1 || picks > scored.size()) {
     return BadInput("cannot pick ", picks, " of ", scored.size(), " candidates");
   }
-  std::partial_sort(scored.begin(), scored.begin() + picks, scored.end(),
-                    [](const Scored& a, const Scored& b) {
-                      return std::tie(b.score, a.index, a.cell) < std::tie(a.score, b.index, b.cell);
-                    });
+  std::partial_sort(
+      scored.begin(), scored.begin() + picks, scored.end(), [](const Scored& a, const Scored& b) {
+        return std::tie(b.score, a.index, a.cell) < std::tie(a.score, b.index, b.cell);
+      });
   std::vector<Pick> best(picks);
   for (int i = 0; i < picks; ++i) best[i] = {.index = scored[i].index, .cell = scored[i].cell};
   return best;

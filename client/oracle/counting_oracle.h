@@ -19,7 +19,8 @@ class CountingOracle final : public Oracle {
     PRIVSQ_ASSIGN_OR_RETURN(QueryReply reply, parent_.Query(request));
     if (request.options.validate_only) return reply;
     ++requests_;
-    for (const Answer& answer : reply.answers) queries_ += static_cast<int64_t>(answer.values.size());
+    for (const Answer& answer : reply.answers)
+      queries_ += static_cast<int64_t>(answer.values.size());
     least_tolerance_ = std::min(least_tolerance_, reply.receipt.tolerance);
     return reply;
   }

@@ -40,11 +40,10 @@ absl::StatusOr<QueryReply> PublicOracle::Query(const QueryRequest& request) {
 }
 
 absl::StatusOr<SelectReply> PublicOracle::Select(const SelectRequest& request) {
-  PRIVSQ_ASSIGN_OR_RETURN(
-      const QueryReply sums,
-      Query({.statistics = StatisticsOf(request.candidates),
-             .spend = request.spend,
-             .options = {.validate_only = request.options.validate_only}}));
+  PRIVSQ_ASSIGN_OR_RETURN(const QueryReply sums,
+                          Query({.statistics = StatisticsOf(request.candidates),
+                                 .spend = request.spend,
+                                 .options = {.validate_only = request.options.validate_only}}));
   SelectReply reply{.receipt = FreeReceipt()};
   if (!request.options.validate_only) {
     PRIVSQ_ASSIGN_OR_RETURN(reply.picks,

@@ -76,10 +76,11 @@ absl::StatusOr<std::vector<Answer>> AskShares(Oracle& oracle, std::vector<Statis
 
 absl::StatusOr<Cost> PriceOfShares(Oracle& oracle, std::vector<Statistic> counts, const Aim& aim) {
   if (aim.is_budget()) return aim.budget;
-  PRIVSQ_ASSIGN_OR_RETURN(const QueryReply quote, oracle.Query({.statistics = std::move(counts),
-                                                                .spend = aim.ToSpend(),
-                                                                .as_shares = true,
-                                                                .options = {.validate_only = true}}));
+  PRIVSQ_ASSIGN_OR_RETURN(const QueryReply quote,
+                          oracle.Query({.statistics = std::move(counts),
+                                        .spend = aim.ToSpend(),
+                                        .as_shares = true,
+                                        .options = {.validate_only = true}}));
   return quote.receipt.cost;
 }
 
@@ -113,10 +114,10 @@ absl::StatusOr<Cost> PriceOfChoice(Oracle& oracle, const Candidates& sample, dou
   }
   PRIVSQ_ASSIGN_OR_RETURN(Spend spend, SelectSpend(oracle.dataset(), aim));
   spend.confidence = 1 - std::max((1 - spend.confidence) / count, 1e-15);
-  PRIVSQ_ASSIGN_OR_RETURN(const SelectReply quote,
-                          extended->Select({.candidates = {sample, sample},
-                                            .spend = spend,
-                                            .options = {.validate_only = true}}));
+  PRIVSQ_ASSIGN_OR_RETURN(
+      const SelectReply quote,
+      extended->Select(
+          {.candidates = {sample, sample}, .spend = spend, .options = {.validate_only = true}}));
   return quote.receipt.cost;
 }
 

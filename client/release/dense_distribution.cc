@@ -30,11 +30,13 @@ std::vector<double> Normalised(const std::vector<float>& table) {
 std::vector<int32_t> ShapeOf(const std::vector<int32_t>& shape, AxisSet axes) {
   std::vector<int32_t> kept = shape;
   // An axis of one value costs nothing, and keeps the other axes' numbers.
-  for (size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = (axes >> axis & 1) != 0 ? kept[axis] : 1;
+  for (size_t axis = 0; axis < kept.size(); ++axis)
+    kept[axis] = (axes >> axis & 1) != 0 ? kept[axis] : 1;
   return kept;
 }
 
-DenseTensor Weights(const std::vector<int32_t>& shape, const DenseDistribution::LogFactors& factors) {
+DenseTensor Weights(const std::vector<int32_t>& shape,
+                    const DenseDistribution::LogFactors& factors) {
   const int64_t cells = std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
   DenseTensor weights(shape, std::vector<float>(cells, factors.empty() ? 1 : 0));
   if (factors.empty()) return weights;
@@ -59,7 +61,8 @@ DenseDistribution::DenseDistribution(const std::vector<int32_t>& shape, LogFacto
 
 std::vector<std::vector<double>> DenseDistribution::Marginals(std::span<const AxisSet> sets) const {
   std::vector<std::vector<double>> marginals;
-  for (const std::vector<float>& table : weights_.Marginals(sets)) marginals.push_back(Normalised(table));
+  for (const std::vector<float>& table : weights_.Marginals(sets))
+    marginals.push_back(Normalised(table));
   return marginals;
 }
 
@@ -89,7 +92,8 @@ void DenseDistribution::Reweight(std::span<const AxisSet> sets, Step step) {
     std::vector<float> ratios = std::move(weights_.Marginals({&group.axes, 1})[0]);
     DenseTensor block(ShapeOf(shape, group.axes), ratios);
     for (const size_t member : group.members) Apply(sets[member], member, step, block);
-    for (size_t cell = 0; cell < ratios.size(); ++cell) ratios[cell] = block.cells()[cell] / ratios[cell];
+    for (size_t cell = 0; cell < ratios.size(); ++cell)
+      ratios[cell] = block.cells()[cell] / ratios[cell];
     weights_.Multiply(group.axes, ratios);
   }
 }

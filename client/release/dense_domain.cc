@@ -26,9 +26,10 @@ absl::Status CheckSize(size_t columns, double cells, int64_t most_cells) {
 
 bool IsValid(const Field& field, const DenseAxis& axis) {
   const size_t parts = axis.starts.size();
-  if (!field.bounded() || parts == 0 || axis.groups.size() != parts || axis.shares.size() != parts ||
-      axis.starts[0] != field.lowest_rank() || axis.starts.back() > field.highest_rank() ||
-      axis.groups[0] != 0 || (field.listed() && axis.groups.back() != field.highest_rank())) {
+  if (!field.bounded() || parts == 0 || axis.groups.size() != parts ||
+      axis.shares.size() != parts || axis.starts[0] != field.lowest_rank() ||
+      axis.starts.back() > field.highest_rank() || axis.groups[0] != 0 ||
+      (field.listed() && axis.groups.back() != field.highest_rank())) {
     return false;
   }
   for (size_t part = 1; part < parts; ++part) {
@@ -48,7 +49,8 @@ std::vector<int64_t> GroupStarts(const DenseAxis& axis) {
 
 int64_t MiddleRank(const Field& field, int64_t first, int64_t last) {
   if (field.listed() || field.type != Type::kNumber) return std::midpoint(first, last);
-  return std::clamp(RankOfNumber(std::midpoint(NumberOfRank(first), NumberOfRank(last))), first, last);
+  return std::clamp(RankOfNumber(std::midpoint(NumberOfRank(first), NumberOfRank(last))), first,
+                    last);
 }
 
 }  // namespace
@@ -59,9 +61,11 @@ absl::StatusOr<Binning> DenseDomain::Plan(const Schema& schema, const std::vecto
     Binning binning(schema, columns, bins);
     double cells = 1;
     for (const FineGrid& grid : binning.grids()) {
-      cells *= static_cast<double>(binning.Bins(grid).size() + (schema.fields[grid.column].required ? 0 : 1));
+      cells *= static_cast<double>(binning.Bins(grid).size() +
+                                   (schema.fields[grid.column].required ? 0 : 1));
     }
-    if (bins > kFewestBins && cells > std::min(kQuickCells, static_cast<double>(most_cells))) continue;
+    if (bins > kFewestBins && cells > std::min(kQuickCells, static_cast<double>(most_cells)))
+      continue;
     PRIVSQ_RETURN_IF_ERROR(CheckSize(columns.size(), cells, std::min(most_cells, kMostCells)));
     return binning;
   }
@@ -94,7 +98,8 @@ absl::StatusOr<DenseDomain> DenseDomain::Create(Schema schema, std::vector<Dense
   double cells = 1;
   for (size_t i = 0; i < axes.size(); ++i) {
     const Field& field = schema.fields[i];
-    if (!IsValid(field, axes[i])) return BadInput("the bins of \"", field.name, "\" do not fit its field");
+    if (!IsValid(field, axes[i]))
+      return BadInput("the bins of \"", field.name, "\" do not fit its field");
     cells *= domain.shape_.emplace_back(axes[i].groups.back() + (field.required ? 1 : 2));
   }
   PRIVSQ_RETURN_IF_ERROR(CheckSize(axes.size(), cells, kMostCells));
@@ -157,9 +162,11 @@ absl::Status DenseDomain::VisitPoints(AxisSet set,
     if ((set >> axis & 1) == 0) continue;
     chosen.push_back(axis);
     schema.fields.push_back(schema_.fields[axis]);
-    count *= static_cast<double>(axes_[axis].starts.size() + (schema_.fields[axis].required ? 0 : 1));
+    count *=
+        static_cast<double>(axes_[axis].starts.size() + (schema_.fields[axis].required ? 0 : 1));
   }
-  if (count > std::max(kMostFinePoints, CellsOf(shape_, set))) return Coarse().VisitPoints(set, visit);
+  if (count > std::max(kMostFinePoints, CellsOf(shape_, set)))
+    return Coarse().VisitPoints(set, visit);
 
   const auto points = static_cast<int64_t>(count);
   for (int64_t first = 0; first < points; first += kPointBatch) {
@@ -182,7 +189,8 @@ absl::Status DenseDomain::VisitPoints(AxisSet set,
         const size_t part = (first + row) / stride % parts;
         columns[i].ranks[row] = middles[part];
         columns[i].missing[row] = part == present;
-        cells[row] = cells[row] * shape_[chosen[i]] + (part == present ? axis.groups.back() + 1 : axis.groups[part]);
+        cells[row] = cells[row] * shape_[chosen[i]] +
+                     (part == present ? axis.groups.back() + 1 : axis.groups[part]);
         if (part < present) shares[row] *= axis.shares[part];
       }
     }

@@ -187,9 +187,11 @@ absl::StatusOr<ReleaseResult> ReleaseByWeights(Oracle& oracle, const ReleaseRequ
                         RoundedUp(released.error)));
   }
   if (IsTooSmall(dataset, aim)) {
-    result.notes.emplace_back("The table is too small for this budget to be of use: the release is mostly noise.");
+    result.notes.emplace_back(
+        "The table is too small for this budget to be of use: the release is mostly noise.");
   } else if (!request.quote_only && released.error >= 1) {
-    result.notes.emplace_back("The table is too small for this budget to promise anything about the release's error.");
+    result.notes.emplace_back(
+        "The table is too small for this budget to promise anything about the release's error.");
   }
   return result;
 }

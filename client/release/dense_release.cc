@@ -24,11 +24,13 @@ std::vector<uint32_t> DrawCells(const std::vector<float>& weights, int64_t rows,
                                 std::mt19937_64& random) {
   std::vector<uint32_t> cells;
   cells.reserve(rows);
-  const double scale = static_cast<double>(rows) / std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double scale =
+      static_cast<double>(rows) / std::accumulate(weights.begin(), weights.end(), 0.0);
   double reached = -std::uniform_real_distribution<>(1e-4, 1 - 1e-4)(random);
   for (uint32_t cell = 0; cell < weights.size(); ++cell) {
     reached += weights[cell] * scale;
-    while (cells.size() < rows && static_cast<double>(cells.size()) < reached) cells.push_back(cell);
+    while (cells.size() < rows && static_cast<double>(cells.size()) < reached)
+      cells.push_back(cell);
   }
   cells.resize(rows, cells.empty() ? 0 : cells.back());
   std::shuffle(cells.begin(), cells.end(), random);
@@ -52,7 +54,8 @@ int64_t DrawRank(const DenseDomain& domain, size_t index, int32_t group, std::mt
   const int64_t first = axis.starts[part];
   const int64_t last = domain.LastRank(index, part);
   if (first == last) return first;
-  if (field.type != Type::kNumber) return std::uniform_int_distribution<int64_t>(first, last)(random);
+  if (field.type != Type::kNumber)
+    return std::uniform_int_distribution<int64_t>(first, last)(random);
   const double number = std::lerp(NumberOfRank(first), NumberOfRank(last), uniform(random));
   return std::clamp(RankOfNumber(number), first, last);
 }
@@ -78,17 +81,20 @@ absl::StatusOr<std::vector<std::vector<double>>> DenseRelease::Answer(
 
   std::vector<std::vector<double>> sums(statistics.size());
   for (size_t b = 0; b < blocks.size(); ++b) {
-    PRIVSQ_RETURN_IF_ERROR(domain_.VisitPoints(sets[b], [&](DenseDomain::Points& points) -> absl::Status {
-      std::vector<double> weights = points.shares;
-      for (size_t row = 0; row < weights.size(); ++row) weights[row] *= size_ * marginals[b][points.cells[row]];
-      for (const size_t member : blocks[b].members) {
-        PRIVSQ_ASSIGN_OR_RETURN(const RowTally rows, points.rows.Of(statistics[member]));
-        std::vector<double>& sum = sums[member];
-        sum.resize(rows.cell_count);
-        for (size_t row = 0; row < weights.size(); ++row) sum[rows.cells[row]] += weights[row] * rows.values[row];
-      }
-      return absl::OkStatus();
-    }));
+    PRIVSQ_RETURN_IF_ERROR(
+        domain_.VisitPoints(sets[b], [&](DenseDomain::Points& points) -> absl::Status {
+          std::vector<double> weights = points.shares;
+          for (size_t row = 0; row < weights.size(); ++row)
+            weights[row] *= size_ * marginals[b][points.cells[row]];
+          for (const size_t member : blocks[b].members) {
+            PRIVSQ_ASSIGN_OR_RETURN(const RowTally rows, points.rows.Of(statistics[member]));
+            std::vector<double>& sum = sums[member];
+            sum.resize(rows.cell_count);
+            for (size_t row = 0; row < weights.size(); ++row)
+              sum[rows.cells[row]] += weights[row] * rows.values[row];
+          }
+          return absl::OkStatus();
+        }));
   }
   return sums;
 }
@@ -101,7 +107,8 @@ absl::StatusOr<Table> DenseRelease::Sample(int64_t rows, uint64_t seed) const {
   std::vector<uint32_t> cells = DrawCells(distribution_->weights().cells(), rows, random);
   TableBuilder builder(schema());
   for (size_t first = 0; first < cells.size(); first += kSampleBatch) {
-    const std::span<uint32_t> batch = std::span(cells).subspan(first, std::min(kSampleBatch, cells.size() - first));
+    const std::span<uint32_t> batch =
+        std::span(cells).subspan(first, std::min(kSampleBatch, cells.size() - first));
     std::vector<Cells> columns(domain_.shape().size());
     for (size_t axis = columns.size(); axis-- > 0;) {
       const uint32_t groups = domain_.shape()[axis];
@@ -110,7 +117,8 @@ absl::StatusOr<Table> DenseRelease::Sample(int64_t rows, uint64_t seed) const {
         cell /= groups;
         const bool missing = group > domain_.axes()[axis].groups.back();
         columns[axis].missing.push_back(missing);
-        columns[axis].ranks.push_back(missing ? domain_.axes()[axis].starts[0] : DrawRank(domain_, axis, group, random));
+        columns[axis].ranks.push_back(missing ? domain_.axes()[axis].starts[0]
+                                              : DrawRank(domain_, axis, group, random));
       }
     }
     PRIVSQ_RETURN_IF_ERROR(builder.Append(columns));

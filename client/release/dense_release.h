@@ -16,7 +16,8 @@ class DenseRelease final : public Release {
  public:
   static constexpr absl::string_view kKind = "multiplicative-weights";
 
-  DenseRelease(DenseDomain domain, std::shared_ptr<const DenseDistribution> distribution, double size)
+  DenseRelease(DenseDomain domain, std::shared_ptr<const DenseDistribution> distribution,
+               double size)
       : domain_(std::move(domain)), distribution_(std::move(distribution)), size_(size) {}
 
   // The inverse of State().

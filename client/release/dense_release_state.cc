@@ -19,14 +19,16 @@ absl::StatusOr<std::shared_ptr<const Release>> Read(const Json& state) {
                     axis.at("groups").get<std::vector<int32_t>>(),
                     axis.at("shares").get<std::vector<double>>()});
   }
-  PRIVSQ_ASSIGN_OR_RETURN(DenseDomain domain, DenseDomain::Create(std::move(schema), std::move(axes)));
+  PRIVSQ_ASSIGN_OR_RETURN(DenseDomain domain,
+                          DenseDomain::Create(std::move(schema), std::move(axes)));
   DenseDistribution::LogFactors factors;
   for (const Json& factor : state.at("factors")) {
     PRIVSQ_ASSIGN_OR_RETURN(const AxisSet set,
                             domain.AxesOf(factor.at("columns").get<std::vector<std::string>>()));
     const std::vector<double>& logs = factors[set] = factor.at("logs").get<std::vector<double>>();
-    if (logs.size() != CellsOf(domain.shape(), set) ||
-        std::ranges::any_of(logs, [](double entry) { return std::abs(entry) > kLargestLogFactor; })) {
+    if (logs.size() != CellsOf(domain.shape(), set) || std::ranges::any_of(logs, [](double entry) {
+          return std::abs(entry) > kLargestLogFactor;
+        })) {
       return BadInput("a factor does not fit its columns");
     }
   }

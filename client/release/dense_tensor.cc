@@ -61,9 +61,10 @@ struct MarginalWalk {
       for (const size_t index : wanted) tables[index].assign(cells, cells + kept);
       return;
     }
-    const size_t having = std::partition(wanted.begin(), wanted.end(),
-                                         [&](size_t i) { return Has(sets[i], axis) || shape[axis] == 1; }) -
-                          wanted.begin();
+    const size_t having =
+        std::partition(wanted.begin(), wanted.end(),
+                       [&](size_t i) { return Has(sets[i], axis) || shape[axis] == 1; }) -
+        wanted.begin();
     Visit(cells, kept * shape[axis], axis + 1, wanted.first(having));
     if (having == wanted.size()) return;
 

@@ -16,7 +16,8 @@ class ClassDistinguisher final : public Distinguisher {
   explicit ClassDistinguisher(std::shared_ptr<const ConceptClass> concepts)
       : concepts_(std::move(concepts)) {}
 
-  absl::StatusOr<Disagreement> Distinguish(Oracle& data, Oracle& guess, const Aim& aim) const override;
+  absl::StatusOr<Disagreement> Distinguish(Oracle& data, Oracle& guess,
+                                           const Aim& aim) const override;
   absl::StatusOr<Cost> Price(Oracle& data, Oracle& guess, const Aim& aim) const override;
 
  private:
@@ -29,9 +30,11 @@ class ClassDistinguisher final : public Distinguisher {
 // measured, and the larger is returned. If the learner asks m queries, this asks 2 m + 2.
 class LearnToDistinguish final : public Distinguisher {
  public:
-  explicit LearnToDistinguish(std::shared_ptr<const Learner> learner) : learner_(std::move(learner)) {}
+  explicit LearnToDistinguish(std::shared_ptr<const Learner> learner)
+      : learner_(std::move(learner)) {}
 
-  absl::StatusOr<Disagreement> Distinguish(Oracle& data, Oracle& guess, const Aim& aim) const override;
+  absl::StatusOr<Disagreement> Distinguish(Oracle& data, Oracle& guess,
+                                           const Aim& aim) const override;
   absl::StatusOr<Cost> Price(Oracle& data, Oracle& guess, const Aim& aim) const override;
 
  private:

@@ -4,7 +4,8 @@
 
 namespace privsq {
 
-absl::StatusOr<Cost> Distinguisher::Price(Oracle& /*data*/, Oracle& /*guess*/, const Aim& aim) const {
+absl::StatusOr<Cost> Distinguisher::Price(Oracle& /*data*/, Oracle& /*guess*/,
+                                          const Aim& aim) const {
   return PriceOfBudget(aim);
 }
 

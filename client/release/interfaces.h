@@ -28,7 +28,8 @@ class Distinguisher {
   // measured gap is within 3 a / 4 of `largest`. So the concept's true gap is within a of the best.
   virtual absl::StatusOr<Disagreement> Distinguish(Oracle& data, Oracle& guess,
                                                    const Aim& aim) const = 0;
-  // A free upper bound on what Distinguish spends. Unless overridden, it knows only a budget's price.
+  // A free upper bound on what Distinguish spends. Unless overridden, it knows only a budget's
+  // price.
   virtual absl::StatusOr<Cost> Price(Oracle& data, Oracle& guess, const Aim& aim) const;
 };
 

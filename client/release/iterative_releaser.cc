@@ -57,7 +57,8 @@ IterativeReleaser::Start StartUniform(DenseDomain domain, int replays) {
 }
 
 IterativeReleaser ReleaseFromLearner(std::shared_ptr<const Learner> learner, DenseDomain domain) {
-  return {std::make_shared<LearnToDistinguish>(std::move(learner)), StartUniform(std::move(domain))};
+  return {std::make_shared<LearnToDistinguish>(std::move(learner)),
+          StartUniform(std::move(domain))};
 }
 
 }  // namespace privsq

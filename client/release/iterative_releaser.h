@@ -14,10 +14,10 @@ namespace privsq {
 // Asks the distinguisher where the guess is wrong, updates the guess, and repeats.
 //
 // For an accuracy a, the distinguisher's is a / 2. The run stops once a concept's interval comes
-// within g = a / 2 of the guess, and then no concept is off by more than g + a / 2. Until then every
-// update is true and misses by g, so there are at most B = MostUpdates(g), and B + 1 searches.
-// For a budget or a tolerance, the number of rounds follows from the aim. Either way the last search
-// is of the guess that is returned, and bounds its error.
+// within g = a / 2 of the guess, and then no concept is off by more than g + a / 2. Until then
+// every update is true and misses by g, so there are at most B = MostUpdates(g), and B + 1
+// searches. For a budget or a tolerance, the number of rounds follows from the aim. Either way the
+// last search is of the guess that is returned, and bounds its error.
 class IterativeReleaser final : public Releaser {
  public:
   using Start = std::function<std::shared_ptr<UpdateRule>(const Dataset&)>;

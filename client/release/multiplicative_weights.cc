@@ -57,7 +57,8 @@ absl::Status MultiplicativeWeights::Update(const Expr& condition, double low, do
   sets_.push_back(set);
   intervals_.push_back(std::move(interval));
 
-  if (distribution_.use_count() > 1) distribution_ = std::make_shared<DenseDistribution>(*distribution_);
+  if (distribution_.use_count() > 1)
+    distribution_ = std::make_shared<DenseDistribution>(*distribution_);
   Enforce(intervals_.size() - 1);
   for (int pass = 0; pass < replays_; ++pass) Enforce(0);
   return absl::OkStatus();
@@ -65,12 +66,16 @@ absl::Status MultiplicativeWeights::Update(const Expr& condition, double low, do
 
 void MultiplicativeWeights::Enforce(size_t first) {
   distribution_->Reweight(
-      std::span(sets_).subspan(first), [&](size_t index, std::span<const double> marginal, std::span<double> logs) {
+      std::span(sets_).subspan(first),
+      [&](size_t index, std::span<const double> marginal, std::span<double> logs) {
         const Interval& interval = intervals_[first + index];
-        const double guess = std::inner_product(marginal.begin(), marginal.end(), interval.accepted.begin(), 0.0);
-        const double step = std::clamp(LogOdds(std::clamp(guess, interval.low, interval.high)) - LogOdds(guess),
-                                       -kLongestStep, kLongestStep);
-        for (size_t cell = 0; cell < logs.size(); ++cell) logs[cell] = step * interval.accepted[cell];
+        const double guess =
+            std::inner_product(marginal.begin(), marginal.end(), interval.accepted.begin(), 0.0);
+        const double step =
+            std::clamp(LogOdds(std::clamp(guess, interval.low, interval.high)) - LogOdds(guess),
+                       -kLongestStep, kLongestStep);
+        for (size_t cell = 0; cell < logs.size(); ++cell)
+          logs[cell] = step * interval.accepted[cell];
       });
 }
 

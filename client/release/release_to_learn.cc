@@ -18,7 +18,8 @@ Aim ReleaseAim(const Aim& aim) { return aim.Part(0.48, 0.25); }
 
 }  // namespace
 
-absl::StatusOr<Hypothesis> ReleaseToLearn::Learn(Oracle& oracle, const Expr& label, const Aim& aim) const {
+absl::StatusOr<Hypothesis> ReleaseToLearn::Learn(Oracle& oracle, const Expr& label,
+                                                 const Aim& aim) const {
   PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Statistic> counts, ListConcepts(*concepts_));
   const Expr target = concepts_->complemented() ? !label : label;
   PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> labels,
@@ -33,10 +34,12 @@ absl::StatusOr<Hypothesis> ReleaseToLearn::Learn(Oracle& oracle, const Expr& lab
       error += std::max(share + margin, 0.0);
       continue;
     }
-    RestrictedOracle rows(oracle, value ? target : !target, {{share}, margin, labels[0].noise_scale});
+    RestrictedOracle rows(oracle, value ? target : !target,
+                          {{share}, margin, labels[0].noise_scale});
     PRIVSQ_ASSIGN_OR_RETURN(const Released released, releaser_->Run(rows, ReleaseAim(aim)));
     ReleaseOracle known(released.release);
-    PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers, AskShares(known, counts, Aim::Tolerance(1)));
+    PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers,
+                            AskShares(known, counts, Aim::Tolerance(1)));
     for (size_t i = 0; i < answers.size(); ++i) {
       scores[i].values.resize(answers[i].values.size());
       for (size_t cell = 0; cell < answers[i].values.size(); ++cell) {
@@ -52,9 +55,11 @@ absl::StatusOr<Hypothesis> ReleaseToLearn::Learn(Oracle& oracle, const Expr& lab
   return Hypothesis{concepts_->At(best[0].index, best[0].cell), excess};
 }
 
-absl::StatusOr<Cost> ReleaseToLearn::Price(Oracle& oracle, const Expr& label, const Aim& aim) const {
+absl::StatusOr<Cost> ReleaseToLearn::Price(Oracle& oracle, const Expr& label,
+                                           const Aim& aim) const {
   if (aim.is_budget()) return aim.budget;
-  PRIVSQ_ASSIGN_OR_RETURN(const Cost shares, PriceOfShares(oracle, {ByLabel(Count(), label)}, SharesAim(aim)));
+  PRIVSQ_ASSIGN_OR_RETURN(const Cost shares,
+                          PriceOfShares(oracle, {ByLabel(Count(), label)}, SharesAim(aim)));
   // The rarest label that is released costs the most.
   const double margin = SharesAim(aim).amount;
   RestrictedOracle rarest(oracle, label, {{2 * margin}, margin});
@@ -65,7 +70,8 @@ absl::StatusOr<Cost> ReleaseToLearn::Price(Oracle& oracle, const Expr& label, co
 absl::StatusOr<ParityAnswer> ParityFromConjunctions(const Release& release, double error,
                                                     const std::vector<Expr>& conditions) {
   if (conditions.size() > kWidestParity) {
-    return BadInput("a parity of more than ", kWidestParity, " conditions cannot be told from conjunctions");
+    return BadInput("a parity of more than ", kWidestParity,
+                    " conditions cannot be told from conjunctions");
   }
   std::vector<Statistic> conjunctions;
   for (uint32_t subset = 1; subset >> conditions.size() == 0; ++subset) {
@@ -75,7 +81,8 @@ absl::StatusOr<ParityAnswer> ParityFromConjunctions(const Release& release, doub
     }
     conjunctions.push_back(Count().Where(All(std::move(parts))));
   }
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<std::vector<double>> counts, release.Answer(conjunctions));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<std::vector<double>> counts,
+                          release.Answer(conjunctions));
   double sign = 1;
   for (uint32_t subset = 1; subset <= counts.size(); ++subset) {
     sign += std::pow(-2.0, std::popcount(subset)) * counts[subset - 1][0] / release.size();

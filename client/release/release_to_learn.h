@@ -16,14 +16,16 @@ namespace privsq {
 //
 // If each of the two terms is known within e_b, the excess is at most 2 (e_0 + e_1). For an
 // accuracy 4 a, both releases have accuracy a and the shares are measured within a / 4, so it is at
-// most 4 a. A label too rare to release counts as absent, within the same bound. If a release asks m
-// queries, this asks 2 m, and at most 4 more for the labels' shares.
+// most 4 a. A label too rare to release counts as absent, within the same bound. If a release asks
+// m queries, this asks 2 m, and at most 4 more for the labels' shares.
 class ReleaseToLearn final : public Learner {
  public:
-  ReleaseToLearn(std::shared_ptr<const Releaser> releaser, std::shared_ptr<const ConceptClass> concepts)
+  ReleaseToLearn(std::shared_ptr<const Releaser> releaser,
+                 std::shared_ptr<const ConceptClass> concepts)
       : releaser_(std::move(releaser)), concepts_(std::move(concepts)) {}
 
-  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label, const Aim& aim) const override;
+  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label,
+                                   const Aim& aim) const override;
   absl::StatusOr<Cost> Price(Oracle& oracle, const Expr& label, const Aim& aim) const override;
 
  private:

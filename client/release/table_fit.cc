@@ -27,7 +27,8 @@ TableFit::TableFit(const DenseDomain& domain, const NoisySize& size)
 
 double TableFit::rows() const { return std::max(1.0, weighted_rows_ / rows_precision_); }
 
-absl::StatusOr<std::vector<Answer>> TableFit::Measure(Oracle& oracle, const std::vector<AxisSet>& sets,
+absl::StatusOr<std::vector<Answer>> TableFit::Measure(Oracle& oracle,
+                                                      const std::vector<AxisSet>& sets,
                                                       const Aim& aim) {
   QueryRequest request{.spend = aim.ToSpend()};
   for (const AxisSet set : sets) request.statistics.push_back(domain_.CountBy(set));
@@ -54,15 +55,16 @@ void TableFit::Sweep(double rate) {
   for (const auto& [set, table] : tables_) sets.push_back(set);
   std::shuffle(sets.begin(), sets.end(), order_);
   const double total = rows();
-  distribution_->Reweight(sets, [&](size_t index, std::span<const double> marginal, std::span<double> logs) {
-    const NoisyTable& table = tables_.at(sets[index]);
-    // Adding the noise's scale to both sides keeps a cell of pure noise from moving far.
-    const double cushion = 3 / std::sqrt(table.precision);
-    for (size_t cell = 0; cell < logs.size(); ++cell) {
-      const double wanted = std::max(table.counts[cell] + cushion, cushion / 4);
-      logs[cell] = rate * std::log(wanted / (marginal[cell] * total + cushion));
-    }
-  });
+  distribution_->Reweight(
+      sets, [&](size_t index, std::span<const double> marginal, std::span<double> logs) {
+        const NoisyTable& table = tables_.at(sets[index]);
+        // Adding the noise's scale to both sides keeps a cell of pure noise from moving far.
+        const double cushion = 3 / std::sqrt(table.precision);
+        for (size_t cell = 0; cell < logs.size(); ++cell) {
+          const double wanted = std::max(table.counts[cell] + cushion, cushion / 4);
+          logs[cell] = rate * std::log(wanted / (marginal[cell] * total + cushion));
+        }
+      });
 }
 
 absl::Status TableFit::Settle(const Progress& progress) {
@@ -94,8 +96,9 @@ double TableFit::ErrorOn(const std::vector<AxisSet>& sets, const std::vector<Ans
   double error = 0;
   for (size_t i = 0; i < sets.size(); ++i) {
     for (size_t cell = 0; cell < guess[i].size(); ++cell) {
-      error = std::max(error, std::abs(answers[i].values[cell] - guess[i][cell] * dataset.size.rows) +
-                                  answers[i].margin + guess[i][cell] * size_error);
+      error =
+          std::max(error, std::abs(answers[i].values[cell] - guess[i][cell] * dataset.size.rows) +
+                              answers[i].margin + guess[i][cell] * size_error);
     }
   }
   return std::min(error / least_rows, 1.0);

@@ -42,7 +42,8 @@ struct MwemPlan {
         if (rest == 0) break;
       }
     }
-    for (size_t axis = 0; axis < workload.domain.shape().size(); ++axis) columns.push_back(AxisSet{1} << axis);
+    for (size_t axis = 0; axis < workload.domain.shape().size(); ++axis)
+      columns.push_back(AxisSet{1} << axis);
     const Aim aim = PerCall(run);
     rounds = std::min(AffordableRounds(dataset, aim), static_cast<int>(workload.tables.size()));
     first = aim.Part(0.08);
@@ -77,19 +78,23 @@ std::vector<Candidates> Against(const TableFit& fit, const std::vector<AxisSet>&
 }
 
 // Finds the workload's worst cell and measures it.
-absl::StatusOr<double> BoundError(Oracle& oracle, const DenseWorkload& workload, const MwemPlan& plan,
-                                  double failure, TableFit& fit) {
+absl::StatusOr<double> BoundError(Oracle& oracle, const DenseWorkload& workload,
+                                  const MwemPlan& plan, double failure, TableFit& fit) {
   const std::vector<AxisSet> sets = SetsOf(workload.tables);
   const double rows = fit.rows();
   PRIVSQ_ASSIGN_OR_RETURN(
       const Chosen worst,
-      Choose(oracle, Against(fit, sets, Gaps(workload.domain, sets, Candidates::Score::kCellGap)), plan.last_choice));
-  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers, fit.Measure(oracle, {sets[worst.index]}, plan.last_measure));
+      Choose(oracle, Against(fit, sets, Gaps(workload.domain, sets, Candidates::Score::kCellGap)),
+             plan.last_choice));
+  PRIVSQ_ASSIGN_OR_RETURN(const std::vector<Answer> answers,
+                          fit.Measure(oracle, {sets[worst.index]}, plan.last_measure));
   // The references stood on an estimate of the rows.
   const Dataset& dataset = oracle.dataset();
   const double size_error = (std::abs(rows - dataset.size.rows) + dataset.SizeError(failure)) /
                             std::max(RowsAtLeast(dataset, failure), 1.0);
-  return std::min(fit.ErrorOn({sets[worst.index]}, answers, dataset, failure) + worst.shortfall + 2 * size_error, 1.0);
+  return std::min(fit.ErrorOn({sets[worst.index]}, answers, dataset, failure) + worst.shortfall +
+                      2 * size_error,
+                  1.0);
 }
 
 }  // namespace
@@ -107,7 +112,8 @@ absl::StatusOr<Released> MwReleaser::Run(Oracle& oracle, const Aim& aim) const {
 
 absl::StatusOr<Cost> MwReleaser::Price(Oracle& oracle, const Aim& aim) const {
   if (aim.is_budget()) return aim.budget;
-  return PriceOfTables(oracle, workload_.domain, SetsOf(workload_.tables), PerCall(aim).Part(1 - kSizeFailure));
+  return PriceOfTables(oracle, workload_.domain, SetsOf(workload_.tables),
+                       PerCall(aim).Part(1 - kSizeFailure));
 }
 
 absl::StatusOr<Released> MwemReleaser::Run(Oracle& oracle, const Aim& aim) const {
@@ -127,15 +133,18 @@ absl::StatusOr<Released> MwemReleaser::Run(Oracle& oracle, const Aim& aim) const
   std::vector<Candidates> gaps = Gaps(workload_.domain, sets, Candidates::Score::kTableGap);
   for (size_t i = 0; i < sets.size(); ++i) {
     gaps[i].weight = plan.candidates.at(sets[i]) / heaviest;
-    gaps[i].offset = -gaps[i].weight * noise_in_cell * static_cast<double>(gaps[i].reference.size());
+    gaps[i].offset =
+        -gaps[i].weight * noise_in_cell * static_cast<double>(gaps[i].reference.size());
   }
   for (int round = 0; round < plan.rounds; ++round) {
-    PRIVSQ_ASSIGN_OR_RETURN(const Chosen worst, Choose(oracle, Against(fit, sets, gaps), plan.choice));
+    PRIVSQ_ASSIGN_OR_RETURN(const Chosen worst,
+                            Choose(oracle, Against(fit, sets, gaps), plan.choice));
     PRIVSQ_RETURN_IF_ERROR(fit.Measure(oracle, {sets[worst.index]}, plan.measure).status());
     fit.Sweep(1);
   }
   PRIVSQ_RETURN_IF_ERROR(fit.Settle(workload_.progress));
-  PRIVSQ_ASSIGN_OR_RETURN(const double error, BoundError(oracle, workload_, plan, aim.failure * kSizeFailure, fit));
+  PRIVSQ_ASSIGN_OR_RETURN(const double error,
+                          BoundError(oracle, workload_, plan, aim.failure * kSizeFailure, fit));
   return Released{std::move(fit).Finish(), error, plan.rounds};
 }
 
@@ -144,13 +153,17 @@ absl::StatusOr<Cost> MwemReleaser::Price(Oracle& oracle, const Aim& aim) const {
   const DenseDomain& domain = workload_.domain;
   const MwemPlan plan(workload_, oracle.dataset(), aim);
   const std::vector<AxisSet> sets = SetsOf(plan.candidates);
-  const AxisSet largest = std::ranges::max(sets, {}, [&](AxisSet set) { return CellsOf(domain.shape(), set); });
+  const AxisSet largest =
+      std::ranges::max(sets, {}, [&](AxisSet set) { return CellsOf(domain.shape(), set); });
   // Every round is priced as the last, which has the most candidates and may fail least often.
-  PRIVSQ_ASSIGN_OR_RETURN(const Cost first, PriceOfTables(oracle, domain, plan.columns, plan.first));
-  PRIVSQ_ASSIGN_OR_RETURN(const Cost choice,
-                          PriceOfChoice(oracle, Gaps(domain, {largest}, Candidates::Score::kCellGap)[0],
-                                        static_cast<double>(sets.size()), plan.last_choice));
-  PRIVSQ_ASSIGN_OR_RETURN(const Cost measure, PriceOfTables(oracle, domain, {largest}, plan.last_measure));
+  PRIVSQ_ASSIGN_OR_RETURN(const Cost first,
+                          PriceOfTables(oracle, domain, plan.columns, plan.first));
+  PRIVSQ_ASSIGN_OR_RETURN(
+      const Cost choice,
+      PriceOfChoice(oracle, Gaps(domain, {largest}, Candidates::Score::kCellGap)[0],
+                    static_cast<double>(sets.size()), plan.last_choice));
+  PRIVSQ_ASSIGN_OR_RETURN(const Cost measure,
+                          PriceOfTables(oracle, domain, {largest}, plan.last_measure));
   return Times(first + Times(choice + measure, plan.rounds + 1), 1);
 }
 

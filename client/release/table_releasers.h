@@ -17,7 +17,8 @@ struct DenseWorkload {
 };
 
 // Asks for every table in one request, and then updates the weights against those answers, which
-// costs nothing more. For an accuracy a it asks at tolerance a / 4, and reports the error it reached.
+// costs nothing more. For an accuracy a it asks at tolerance a / 4, and reports the error it
+// reached.
 class MwReleaser final : public Releaser {
  public:
   explicit MwReleaser(DenseWorkload workload) : workload_(std::move(workload)) {}

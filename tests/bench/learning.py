@@ -14,7 +14,7 @@ from learning_peer import fit_mwem
 
 
 def serve(data, schema, epsilon, *flags):
-    """A server whose cap is little more than one run, so that the table's size is no better known."""
+    """A server whose cap is little more than one run: a larger one would buy a better size."""
     return Server("--data", data, "--schema", schema, "--epsilon", 1.2 * epsilon, *flags)
 
 
@@ -176,14 +176,13 @@ def releases(runs, quick):
         figures = [f"{np.mean(l1):.4f}", f"{max(worst):.4f}", duration(statistics.median(times))]
         table.append([method, columns, epsilon, delta, *figures])
 
-    seconds, weights = fit_mwem(frame.to_numpy(), 1.0, quick)
-    cells = np.indices(weights.shape).reshape(weights.ndim, -1).T
-    l1, worst = three_way_errors(frame.to_numpy(), cells, weights.ravel())
-    table.append(
-        ["smartnoise-synth MWEM", 16, 1, 0, f"{l1:.4f}", f"{worst:.4f}", duration(seconds)]
-    )
+    if not quick:
+        seconds, weights = fit_mwem(frame.to_numpy(), 1.0)
+        cells = np.indices(weights.shape).reshape(weights.ndim, -1).T
+        l1, worst = three_way_errors(frame.to_numpy(), cells, weights.ravel())
+        time = f"{duration(seconds)} ({seconds / statistics.median(times):.0f}x)"
+        table.append(["smartnoise-synth MWEM", 16, 1, 0, f"{l1:.4f}", f"{worst:.4f}", time])
     print_table(["Method", "Columns", "ε", "δ", "Mean L1", "Worst cell", "Time"], table)
-    print(f"`mwem` is {seconds / statistics.median(times):.0f}x as fast as the peer.\n")
 
 
 def run(quick):

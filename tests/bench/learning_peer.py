@@ -5,23 +5,19 @@ import sys
 from unittest import mock
 
 import numpy as np
-from harness import CACHE, command, timed
+from harness import command, timed
 
 VERSION = "1.0.8"
 
 
 def histogram(rows, bins):
-    """NumPy's `histogramdd` for codes. NumPy's own pads every axis, which takes 32 GiB for 16 bits."""
+    """`numpy.histogramdd` for codes. NumPy's own pads every axis: 32 GiB for 16 bits."""
     counts = np.bincount(np.ravel_multi_index(rows.T, bins), minlength=np.prod(bins))
     return counts.reshape(bins).astype(float), [np.linspace(0, size - 1, size + 1) for size in bins]
 
 
-def fit_mwem(rows, epsilon, quick):
-    """The seconds that fitting takes, and the fitted weights. A quick run reuses an earlier one."""
-    saved = CACHE / f"smartnoise-mwem-{VERSION}-{epsilon}.npz"
-    if quick and saved.exists():
-        earlier = np.load(saved)
-        return float(earlier["seconds"]), earlier["weights"]
+def fit_mwem(rows, epsilon):
+    """The seconds that fitting takes, and the fitted weights."""
     if importlib.util.find_spec("snsynth") is None:
         command(sys.executable, "-m", "pip", "install", "--no-deps", f"smartnoise-synth=={VERSION}")
         importlib.invalidate_caches()
@@ -31,6 +27,4 @@ def fit_mwem(rows, epsilon, quick):
     peer = MWEMSynthesizer(epsilon=epsilon)
     with mock.patch("numpy.histogramdd", histogram):
         seconds, _ = timed(lambda: peer.fit(rows, transformer=NoTransformer()))
-    weights = peer.synthetic_histograms[0][0]
-    np.savez(saved, seconds=seconds, weights=weights)
-    return seconds, weights
+    return seconds, peer.synthetic_histograms[0][0]

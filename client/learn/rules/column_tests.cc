@@ -15,7 +15,8 @@ void AddColumnTests(const Field& field, const std::vector<int64_t>& cuts,
                     std::vector<ColumnTest>& tests) {
   const Expr column = Col(field.name);
   const auto add = [&](Expr yes, Expr no) {
-    tests.emplace_back(std::move(yes), field.required ? std::move(no) : std::move(no) || IsNull(column));
+    tests.emplace_back(std::move(yes),
+                       field.required ? std::move(no) : std::move(no) || IsNull(column));
   };
   const bool by_value = field.listed() || field.type == Type::kBoolean;
   if (by_value && field.highest_rank() == 1 && field.required) {

@@ -60,10 +60,12 @@ class ConjunctionBounds::Search {
     Range narrower{std::min(range.most_pos, literal.range.most_pos),
                    range.least_neg - literal.most_removed};
     for (const int32_t other : chosen_) {
-      const auto pair = bounds_.pairs_.find({std::min(other, literal.id), std::max(other, literal.id)});
+      const auto pair =
+          bounds_.pairs_.find({std::min(other, literal.id), std::max(other, literal.id)});
       if (pair == bounds_.pairs_.end()) continue;
       narrower.most_pos = std::min(narrower.most_pos, pair->second.most_pos);
-      if (chosen_.size() == 1) narrower.least_neg = std::max(narrower.least_neg, pair->second.least_neg);
+      if (chosen_.size() == 1)
+        narrower.least_neg = std::max(narrower.least_neg, pair->second.least_neg);
     }
     return narrower;
   }
@@ -76,7 +78,8 @@ class ConjunctionBounds::Search {
     if (literals.size() <= kWidestTable) {
       Ids tests = literals;
       for (int32_t& id : tests) id >>= 1;
-      const auto [place, added] = group_of_tests_.try_emplace(std::move(tests), pool_.groups.size());
+      const auto [place, added] =
+          group_of_tests_.try_emplace(std::move(tests), pool_.groups.size());
       if (!added) return pool_.groups[place->second].all_signs = true;
     }
     pool_.groups.push_back({std::move(literals)});
@@ -93,7 +96,8 @@ class ConjunctionBounds::Search {
   ConjunctionPool pool_;
 };
 
-ConjunctionBounds::ConjunctionBounds(const std::vector<Answer>& singles, int width) : width_(width) {
+ConjunctionBounds::ConjunctionBounds(const std::vector<Answer>& singles, int width)
+    : width_(width) {
   for (int32_t test = 0; test < singles.size(); ++test) {
     const std::vector<double>& cells = singles[test].values;
     const double margin = singles[test].margin;

@@ -58,8 +58,9 @@ std::vector<Statistic> TablesByLabel(const Conjunctions& concepts,
 }
 
 // The best conjunction of as many of `tests`, from the front, as make a class of `size` statistics.
-absl::StatusOr<Incumbent> Probe(Oracle& oracle, const Conjunctions& concepts, std::vector<int> tests,
-                                double size, const Expr& label, const Aim& aim) {
+absl::StatusOr<Incumbent> Probe(Oracle& oracle, const Conjunctions& concepts,
+                                std::vector<int> tests, double size, const Expr& label,
+                                const Aim& aim) {
   const auto class_of = [&](size_t count) {
     std::vector<ColumnTest> few;
     for (size_t i = 0; i < count; ++i) few.push_back(concepts.tests()[tests[i]]);
@@ -71,8 +72,8 @@ absl::StatusOr<Incumbent> Probe(Oracle& oracle, const Conjunctions& concepts, st
   while (count < tests.size() && class_of(count + 1).ListSize() <= size) ++count;
   std::sort(tests.begin(), tests.begin() + count);
   const Conjunctions few = class_of(count);
-  PRIVSQ_ASSIGN_OR_RETURN(const Chosen best,
-                          Choose(oracle, ScoreByAgreement(few.List(), label), aim.Part(kProbeShare)));
+  PRIVSQ_ASSIGN_OR_RETURN(const Chosen best, Choose(oracle, ScoreByAgreement(few.List(), label),
+                                                    aim.Part(kProbeShare)));
   Incumbent found{.tests = few.TestsAt(best.index), .cell = best.cell};
   for (int& test : found.tests) test = tests[test];
   found.condition = CellCondition(concepts, found.tests, found.cell);
@@ -88,7 +89,8 @@ absl::StatusOr<bool> MeasurePairs(Oracle& oracle, const Conjunctions& concepts, 
                                   double floor, double single_margin, const Aim& aim,
                                   ConjunctionBounds& bounds) {
   const std::vector<int> tests = bounds.TestsAbove(floor);
-  const double pairs = static_cast<double>(tests.size()) * (static_cast<double>(tests.size()) - 1) / 2;
+  const double pairs =
+      static_cast<double>(tests.size()) * (static_cast<double>(tests.size()) - 1) / 2;
   const double growth = pairs / static_cast<double>(concepts.tests().size());
   const double margin = !aim.is_budget()                    ? single_margin
                         : oracle.dataset().guarantee.pure() ? single_margin * growth
@@ -116,8 +118,9 @@ absl::StatusOr<Hypothesis> ChooseFromPool(Oracle& oracle, const Conjunctions& co
   const Statistic plain = Count();
   for (const ConjunctionGroup& group : pool.groups) {
     const auto [tests, cell] = Split(group);
-    counts.push_back(group.all_signs ? concepts.CountOf(tests)
-                                     : Statistic{plain.value, CellCondition(concepts, tests, cell)});
+    counts.push_back(group.all_signs
+                         ? concepts.CountOf(tests)
+                         : Statistic{plain.value, CellCondition(concepts, tests, cell)});
   }
   counts.push_back(plain.Where(incumbent.condition));
   PRIVSQ_ASSIGN_OR_RETURN(const Chosen best,
@@ -138,7 +141,8 @@ absl::StatusOr<Cost> ConjunctionLearner::PriceOfLastChoice(Oracle& oracle, const
   std::vector<int> widest(std::min(concepts_->width(), 3));
   std::iota(widest.begin(), widest.end(), 0);
   // Wider conjunctions stand one to a statistic.
-  const double count = std::ldexp(concepts_->ListSize(), concepts_->width() > 3 ? concepts_->width() : 0);
+  const double count =
+      std::ldexp(concepts_->ListSize(), concepts_->width() > 3 ? concepts_->width() : 0);
   return PriceOfChoice(oracle, ScoreByAgreement({concepts_->CountOf(widest)}, label)[0],
                        std::min(count, static_cast<double>(limits_.pooled)) + 2, aim.Part(0.5));
 }

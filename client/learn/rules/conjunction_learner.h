@@ -20,14 +20,18 @@ struct PruningLimits {
 // reported excess grows to cover the rest.
 class ConjunctionLearner final : public Learner {
  public:
-  explicit ConjunctionLearner(std::shared_ptr<const Conjunctions> concepts, PruningLimits limits = {})
+  explicit ConjunctionLearner(std::shared_ptr<const Conjunctions> concepts,
+                              PruningLimits limits = {})
       : concepts_(std::move(concepts)), limits_(limits) {}
 
-  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label, const Aim& aim) const override;
+  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label,
+                                   const Aim& aim) const override;
   absl::StatusOr<Cost> Price(Oracle& oracle, const Expr& label, const Aim& aim) const override;
 
  private:
-  bool ListsWhole() const { return concepts_->width() <= 1 || concepts_->ListSize() <= limits_.listed; }
+  bool ListsWhole() const {
+    return concepts_->width() <= 1 || concepts_->ListSize() <= limits_.listed;
+  }
   absl::StatusOr<Cost> PriceOfLastChoice(Oracle& oracle, const Expr& label, const Aim& aim) const;
   absl::StatusOr<Aim> PruningAim(Oracle& oracle, const Expr& label, const Aim& aim) const;
 

@@ -19,7 +19,8 @@ class Schedule {
  public:
   Schedule(const Dataset& dataset, const Aim& aim, size_t tests)
       : aim_(aim), rounds_(static_cast<int>(tests) + 1) {
-    if (!exhaustive()) rounds_ = std::min(rounds_, std::clamp(AffordableRounds(dataset, aim) / 4, 3, 24));
+    if (!exhaustive())
+      rounds_ = std::min(rounds_, std::clamp(AffordableRounds(dataset, aim) / 4, 3, 24));
   }
 
   bool exhaustive() const { return aim_.kind == Aim::Kind::kAccuracy; }
@@ -84,8 +85,8 @@ absl::StatusOr<Hypothesis> Finish(Oracle& oracle, const Expr& label, std::vector
       const std::vector<Answer> shares,
       AskShares(oracle, {ByLabel(Count().Where(rest), label), Count().Where(wrong)}, aim));
   const bool otherwise = shares[0].values[1] > shares[0].values[0];
-  const double error =
-      shares[0].values[otherwise ? 0 : 1] + shares[0].margin + shares[1].values[0] + shares[1].margin;
+  const double error = shares[0].values[otherwise ? 0 : 1] + shares[0].margin +
+                       shares[1].values[0] + shares[1].margin;
   while (!rules.empty() && rules.back().label == otherwise) rules.pop_back();
   return Hypothesis{.condition = Verdict(rules, otherwise),
                     .excess = std::clamp(error, 0.0, 1.0),
@@ -146,10 +147,12 @@ absl::StatusOr<Cost> DecisionListLearner::Price(Oracle& oracle, const Expr& labe
   const int round = schedule.rounds() - 1;
   const Candidates sample{Sum(Merit(label, true, schedule.Penalty(round))).By(key)};
   PRIVSQ_ASSIGN_OR_RETURN(
-      const Cost choice, PriceOfChoice(oracle, sample, 2.0 * (tests_.size() + 1), schedule.Choice(round)));
+      const Cost choice,
+      PriceOfChoice(oracle, sample, 2.0 * (tests_.size() + 1), schedule.Choice(round)));
   const Statistic table = ByLabel(Count().By(key), label);
   PRIVSQ_ASSIGN_OR_RETURN(const Cost check, PriceOfShares(oracle, {table}, schedule.Check()));
-  PRIVSQ_ASSIGN_OR_RETURN(const Cost last, PriceOfShares(oracle, {table}, schedule.Last().Part(0.5)));
+  PRIVSQ_ASSIGN_OR_RETURN(const Cost last,
+                          PriceOfShares(oracle, {table}, schedule.Last().Part(0.5)));
   // The sample has one value, and a real choice has two, which doubles the range that Select pays
   // for and so at most quadruples its price. The last step asks for two statistics.
   return Times(Times(Times(choice, 4) + check, schedule.rounds()) + Times(last, 4), 1);

@@ -15,7 +15,8 @@ class FiniteClassLearner final : public Learner {
   explicit FiniteClassLearner(std::shared_ptr<const ConceptClass> concepts)
       : concepts_(std::move(concepts)) {}
 
-  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label, const Aim& aim) const override;
+  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label,
+                                   const Aim& aim) const override;
   absl::StatusOr<Cost> Price(Oracle& oracle, const Expr& label, const Aim& aim) const override;
 
  private:

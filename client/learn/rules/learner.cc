@@ -4,7 +4,8 @@
 
 namespace privsq {
 
-absl::StatusOr<Cost> Learner::Price(Oracle& /*oracle*/, const Expr& /*label*/, const Aim& aim) const {
+absl::StatusOr<Cost> Learner::Price(Oracle& /*oracle*/, const Expr& /*label*/,
+                                    const Aim& aim) const {
   return PriceOfBudget(aim);
 }
 

@@ -66,7 +66,8 @@ absl::StatusOr<Hypothesis> NoiseTolerantLearner::Learn(Oracle& oracle, const Exp
     literals.push_back(tests_[suspect.test].literal(suspect.holds != disjunctions_));
   }
   return Hypothesis{
-      best.index == 0 ? Expr(disjunctions_) : Join(oracle.dataset().schema, literals, disjunctions_),
+      best.index == 0 ? Expr(disjunctions_)
+                      : Join(oracle.dataset().schema, literals, disjunctions_),
       std::min(doubt + best.shortfall, 1.0),
       "the labels are those of such a rule, flipped at random at one rate below a half"};
 }
