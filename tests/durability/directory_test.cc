@@ -16,7 +16,9 @@ using absl::StatusCode;
   return ::testing::AssertionFailure() << outcome.status << ": " << outcome.err;
 }
 
-Outcome Serve(const TestServer& server) { return Privsqd(server, "serve", {"--listen", "127.0.0.1:0"}); }
+Outcome Serve(const TestServer& server) {
+  return Privsqd(server, "serve", {"--listen", "127.0.0.1:0"});
+}
 
 TEST(DirectoryTest, ASecondServerIsRefusedAndTheFirstGoesOn) {
   TestServer server = StartServer();
@@ -35,8 +37,8 @@ TEST(DirectoryTest, AMissingOrDamagedLedgerStopsStartUp) {
   const std::string good = Must(ReadFile(ledger));
   std::string scribbled = good;
   scribbled.replace(8192, 8192, 8192, 'x');
-  for (const std::string& bad : {std::string(), good.substr(0, good.size() / 2), scribbled,
-                                 std::string("not a ledger")}) {
+  for (const std::string& bad :
+       {std::string(), good.substr(0, good.size() / 2), scribbled, std::string("not a ledger")}) {
     Must(WriteFile(ledger, bad));
     EXPECT_TRUE(Refuses(Serve(server), 1, "is damaged"));
   }
@@ -44,7 +46,8 @@ TEST(DirectoryTest, AMissingOrDamagedLedgerStopsStartUp) {
   EXPECT_TRUE(Refuses(Serve(server), 1, "is missing"));
   EXPECT_FALSE(fs::exists(ledger));
   const fs::path data = server.directory().parent_path() / "test.csv";
-  EXPECT_TRUE(Refuses(Privsqd(server, "init", {"--data", data, "--epsilon", "1"}), 2, "reset its budget"));
+  EXPECT_TRUE(
+      Refuses(Privsqd(server, "init", {"--data", data, "--epsilon", "1"}), 2, "reset its budget"));
 }
 
 TEST(DirectoryTest, LosingTheWriteAheadLogRefundsNothing) {
@@ -54,7 +57,8 @@ TEST(DirectoryTest, LosingTheWriteAheadLogRefundsNothing) {
   server.Stop(SIGKILL);
   ASSERT_TRUE(fs::remove(server.directory() / "ledger.db-wal"));
   server.Start();
-  EXPECT_TRUE(Fails(server.Connect()->Query(CountOf("b")), "sealed", StatusCode::kPermissionDenied));
+  EXPECT_TRUE(
+      Fails(server.Connect()->Query(CountOf("b")), "sealed", StatusCode::kPermissionDenied));
   EXPECT_EQ(Privsqd(server, "reconcile", {"--from-mark"}).status, 0);
   EXPECT_EQ(TotalSpent(server), spent);
 }
@@ -78,7 +82,8 @@ TEST(DirectoryTest, ABackupUnderLoadRestoresSealedAndTheCapStillHolds) {
   EXPECT_LT(TotalSpent(server), before + load.cost());
   server.Start();
   for (const char* id : {"0", "new"})
-    EXPECT_TRUE(Fails(server.Connect()->Query(CountOf(id)), "sealed", StatusCode::kPermissionDenied));
+    EXPECT_TRUE(
+        Fails(server.Connect()->Query(CountOf(id)), "sealed", StatusCode::kPermissionDenied));
   EXPECT_TRUE(Refuses(Privsqd(server, "health"), 1, "sealed"));
   EXPECT_TRUE(Refuses(Privsqd(server, "reconcile"), 2, "say what was spent"));
   ASSERT_EQ(Privsqd(server, "reconcile", {"--from-mark"}).status, 0);
@@ -108,8 +113,8 @@ TEST(DirectoryTest, AFailedLoadLeavesNothingHalfMade) {
   TestServer server = StartServer();
   const fs::path files = server.directory().parent_path();
   Must(WriteFile(files / "bad.csv", "age\n1\nNULL\n"));
-  const std::vector<std::string> flags = {"--data", files / "bad.csv", "--schema", files / "schema.json",
-                                          "--epsilon", "1"};
+  const std::vector<std::string> flags = {
+      "--data", files / "bad.csv", "--schema", files / "schema.json", "--epsilon", "1"};
   std::vector<std::string> init = {"privsqd", "init", files / "new"};
   init.insert(init.end(), flags.begin(), flags.end());
   EXPECT_EQ(RunProgram(init).status, 2);
@@ -165,7 +170,8 @@ TEST(AccessTest, RevokingCutsConnectionsAndOldProfilesStayDead) {
 TEST(AccessTest, RenewingLeavesTheOldProfileWorking) {
   TestServer server = StartServer();
   const Profile old = Must(ReadProfile(server.profile()));
-  ASSERT_EQ(Privsqd(server, "renew", {"alice", "--days", "5", "--out", server.profile()}).status, 0);
+  ASSERT_EQ(Privsqd(server, "renew", {"alice", "--days", "5", "--out", server.profile()}).status,
+            0);
   const Profile renewed = Must(ReadProfile(server.profile()));
   EXPECT_NE(renewed.key, old.key);
   EXPECT_EQ(renewed.server, server.address());
@@ -179,7 +185,8 @@ TEST(AccessTest, AnotherDirectorysCertificateGetsNoConnection) {
   const TestServer other = StartServer();
   Profile profile = Must(ReadProfile(other.profile()));
   profile.ca = Must(ReadProfile(server.profile())).ca;
-  const ConnectOptions options{.server = server.address(), .patience = std::chrono::milliseconds(0)};
+  const ConnectOptions options{.server = server.address(),
+                               .patience = std::chrono::milliseconds(0)};
   EXPECT_TRUE(absl::IsUnavailable(RemoteOracle::Connect(profile, options).status()));
   profile.key = profile.certificate = "";
   EXPECT_FALSE(RemoteOracle::Connect(profile, options).ok());

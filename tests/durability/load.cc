@@ -28,14 +28,17 @@ Outcome Privsqd(const TestServer& server, const std::string& command,
 }
 
 int64_t TotalSpent(const TestServer& server) {
-  return Must(ParseJson(Privsqd(server, "status", {"--json"}).out))["datasets"][0]["spent"]["units"][0];
+  return Must(
+      ParseJson(Privsqd(server, "status", {"--json"}).out))["datasets"][0]["spent"]["units"][0];
 }
 
-void Load::Start(const TestServer& server, int clients, double epsilon, const std::vector<std::string>& analysts) {
+void Load::Start(const TestServer& server, int clients, double epsilon,
+                 const std::vector<std::string>& analysts) {
   constexpr int kMostRequests = 20'000;
   stopping_ = false;
   std::vector<std::shared_ptr<RemoteOracle>> oracles(clients);
-  for (int i = 0; i < clients; ++i) oracles[i] = server.Connect(analysts[i % analysts.size()], {.patience = milliseconds(0)});
+  for (int i = 0; i < clients; ++i)
+    oracles[i] = server.Connect(analysts[i % analysts.size()], {.patience = milliseconds(0)});
   for (const auto& oracle : oracles)
     threads_.emplace_back([this, oracle, epsilon] {
       while (!stopping_ && next_id_ < kMostRequests) {

@@ -89,7 +89,8 @@ TEST(SpendingTest, AnInterruptedRunResumesWithoutPayingTwice) {
   TestServer server = StartServer();
   const auto run = [&](int calls, bool close) {
     const auto oracle = server.Connect();
-    const auto job = Must(Job::Open(*oracle, {.title = "run", .budget = {kLossUnits}, .options = {"r"}}));
+    const auto job =
+        Must(Job::Open(*oracle, {.title = "run", .budget = {kLossUnits}, .options = {"r"}}));
     std::vector<double> values(calls);
     for (double& value : values) value = Must(job->Query(CountOf("", 0.125))).answers[0].values[0];
     if (close) Must(job->Close());
@@ -109,9 +110,10 @@ TEST(SpendingTest, AnInterruptedRunResumesWithoutPayingTwice) {
 TEST(SpendingTest, AViewAnswersUntilARestartAndThenOnlyReplays) {
   TestServer server = StartServer();
   const auto oracle = server.Connect();
-  const OpenJobReply opened = Must(oracle->OpenJob(
-      {.title = "view", .budget = {kLossUnits},
-       .view = RelabelledView{.columns = {"age"}, .label = Col("age") > 30}}));
+  const OpenJobReply opened =
+      Must(oracle->OpenJob({.title = "view",
+                            .budget = {kLossUnits},
+                            .view = RelabelledView{.columns = {"age"}, .label = Col("age") > 30}}));
   QueryRequest request{.statistics = {Count().Where(Col("label"))},
                        .spend = Spend::Epsilon(0.1),
                        .options = {.request_id = "a", .job = opened.job}};
@@ -129,7 +131,8 @@ TEST(SpendingTest, AViewAnswersUntilARestartAndThenOnlyReplays) {
 TEST(SpendingTest, ABetterSizeIsKept) {
   TestServer server = StartServer();
   const double first = server.Connect()->dataset().size.scale;
-  const QueryRequest request{.statistics = {Count()}, .spend = Spend::Epsilon(5), .as_shares = true};
+  const QueryRequest request{
+      .statistics = {Count()}, .spend = Spend::Epsilon(5), .as_shares = true};
   const NoisySize better = Must(server.Connect()->Query(request)).receipt.size;
   ASSERT_LT(better.scale, first);
   EXPECT_EQ(server.Connect()->dataset().size.rows, better.rows);

@@ -104,7 +104,8 @@ TEST_F(CuratorTest, AFailedGeneratorGivesNoAnswerThenOrLater) {
   EXPECT_FALSE(curator_->Answer(Alice(), "", CountOf("a")).ok());
   EXPECT_GT(Spent(), 0);
   make_random_ = std::make_unique<SecureRandom>;
-  EXPECT_TRUE(Fails(curator_->Answer(Alice(), "", CountOf("b")), "generator", StatusCode::kInternal));
+  EXPECT_TRUE(
+      Fails(curator_->Answer(Alice(), "", CountOf("b")), "generator", StatusCode::kInternal));
 }
 
 TEST_F(CuratorTest, AReloadLetsARequestInFlightFinishOnTheOldVersion) {
@@ -124,7 +125,8 @@ TEST_F(CuratorTest, AReloadLetsARequestInFlightFinishOnTheOldVersion) {
 TEST_F(CuratorTest, ADatasetThatIsNotGrantedCannotBeSeen) {
   Install("secret", 1, "age");
   EXPECT_EQ(curator_->Datasets(Alice()).size(), 1);
-  EXPECT_TRUE(Fails(curator_->Answer(Alice(), "secret", CountOf("a")), "no dataset", StatusCode::kNotFound));
+  EXPECT_TRUE(Fails(curator_->Answer(Alice(), "secret", CountOf("a")), "no dataset",
+                    StatusCode::kNotFound));
   Enrol("alice");
   EXPECT_TRUE(Fails(curator_->Answer(Alice(), "", CountOf("a")), "name a dataset"));
   Must(curator_->Answer(Alice(), "secret", CountOf("a")));
@@ -136,7 +138,8 @@ TEST_F(CuratorTest, OneAnalystsFloodLeavesAnotherServed) {
   const Caller flood = Alice();
   std::vector<Gate::Turn> turns;
   for (int i = 0; i <= Workers(); ++i) turns.push_back(flood.analyst->gate->WaitForTurn());
-  auto queued = std::async(std::launch::async, [&] { return curator_->Answer(flood, "", CountOf("a")); });
+  auto queued =
+      std::async(std::launch::async, [&] { return curator_->Answer(flood, "", CountOf("a")); });
   std::vector<Caller> places(199);
   for (Caller& place : places) place = Alice();
 

@@ -72,7 +72,9 @@ TEST(AccountingTest, AChargeWithNoAnswerStaysChargedAndIsNeverRedrawn) {
 TEST(AccountingTest, APaymentOpensItsOwnRowsOnce) {
   TestLedger ledger;
   static_assert(!std::is_copy_constructible_v<Paid<PricedPlan>>);
-  const auto pay = [&](const char* id) { return *Must(ledger->Charge(OrderOf(id), PricedPlan{})).paid; };
+  const auto pay = [&](const char* id) {
+    return *Must(ledger->Charge(OrderOf(id), PricedPlan{})).paid;
+  };
   EXPECT_FALSE(pay("a").Redeem({"d", 2}).ok());
   EXPECT_FALSE(pay("b").Redeem({"d", 1, "view"}).ok());
   Paid<PricedPlan> paid = pay("c");
@@ -101,7 +103,8 @@ TEST(AccountingTest, AGrantLimitsItsRequests) {
   TestLedger ledger;
   Must(ledger->Grant({.analyst = "alice", .share = 1, .max_requests = 1}));
   Must(ledger.Ask(OrderOf("a"), {1}));
-  EXPECT_TRUE(Fails(ledger.Ask(OrderOf("b"), {1}), "--max-requests", StatusCode::kPermissionDenied));
+  EXPECT_TRUE(
+      Fails(ledger.Ask(OrderOf("b"), {1}), "--max-requests", StatusCode::kPermissionDenied));
   Must(ledger.Ask(OrderOf("a"), {1}));
 }
 

@@ -15,8 +15,8 @@ struct FragileDisk::Handle : sqlite3_file {
   static int Read(sqlite3_file* self, void* out, int size, sqlite3_int64 offset) {
     const std::string& content = Of(self).file->cached;
     std::memset(out, 0, size);
-    const bool whole = offset < std::ssize(content) &&
-                       content.copy(static_cast<char*>(out), size, offset) == size;
+    const bool whole =
+        offset < std::ssize(content) && content.copy(static_cast<char*>(out), size, offset) == size;
     return whole ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
   }
 
@@ -43,7 +43,13 @@ struct FragileDisk::Handle : sqlite3_file {
 
   static int Open(sqlite3_vfs* vfs, const char* name, sqlite3_file* self, int flags, int* out) {
     static const sqlite3_io_methods kMethods = {
-        1, Close, Read, Write, Truncate, Sync, Size,
+        1,
+        Close,
+        Read,
+        Write,
+        Truncate,
+        Sync,
+        Size,
         [](sqlite3_file*, int) { return SQLITE_OK; },
         [](sqlite3_file*, int) { return SQLITE_OK; },
         [](sqlite3_file*, int* reserved) { return *reserved = 0; },
@@ -63,7 +69,8 @@ struct FragileDisk::Handle : sqlite3_file {
 };
 
 void FragileDisk::Change::ApplyTo(std::string& content) const {
-  if (bytes.empty() || content.size() < offset + bytes.size()) content.resize(offset + bytes.size());
+  if (bytes.empty() || content.size() < offset + bytes.size())
+    content.resize(offset + bytes.size());
   bytes.copy(content.data() + offset, bytes.size());
 }
 

@@ -26,7 +26,6 @@ class FragileDisk {
   // Keeps, drops or garbles each write that was not synced. No file may be open.
   void Reboot(uint64_t seed);
 
-
  private:
   struct Change {
     int64_t offset;

@@ -36,8 +36,8 @@ int CutsThatLoseSomething(const char* pragma) {
 
     disk.Reboot(cut);
     if (cut % 2 == 0) Must(WriteFile(ledger.mark(), stale_mark));  // It is not synced either.
-    bool intact = ledger.Reopen().ok() && ledger->Health().ok() &&
-                  ledger.Total().spent.loss >= paid * kTenth;
+    bool intact =
+        ledger.Reopen().ok() && ledger->Health().ok() && ledger.Total().spent.loss >= paid * kTenth;
     for (int i = 0; intact && i < answered; ++i)
       intact = ledger.Ask(OrderOf(absl::StrCat(i)), {kTenth}, "second").value_or("") == "first";
     losses += !intact;

@@ -17,7 +17,11 @@ struct PricedPlan {
 
 inline Order OrderOf(const std::string& id, const std::string& job = "",
                      const std::string& analyst = "alice") {
-  return {.source = {"d", 1}, .analyst = analyst, .job = job, .request_id = id, .digest = id,
+  return {.source = {"d", 1},
+          .analyst = analyst,
+          .job = job,
+          .request_id = id,
+          .digest = id,
           .call = "query"};
 }
 
@@ -48,7 +52,8 @@ class TestLedger {
     Close();
     PRIVSQ_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenSqliteStore(file()));
     wrap(store);
-    PRIVSQ_ASSIGN_OR_RETURN(ledger_, Ledger::Open(std::move(store), mark(), [this] { return now; }));
+    PRIVSQ_ASSIGN_OR_RETURN(ledger_,
+                            Ledger::Open(std::move(store), mark(), [this] { return now; }));
     return absl::OkStatus();
   }
 
