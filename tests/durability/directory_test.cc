@@ -1,5 +1,6 @@
 #include <fstream>
 
+#include "absl/strings/str_format.h"
 #include "common/model/files.h"
 #include "tests/durability/load.h"
 #include "tests/support/status.h"

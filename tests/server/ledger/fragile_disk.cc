@@ -1,6 +1,7 @@
 #include "tests/server/ledger/fragile_disk.h"
 
 #include <cstring>
+#include <utility>
 
 namespace privsq::testing {
 
