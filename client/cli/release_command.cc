@@ -134,16 +134,15 @@ class ReleaseCommand final : public Command {
     if (status.ok()) {
       marker.Remove();
     } else if (!marker.run().empty()) {
-      PrintNote("The same command resumes this run, and does not pay twice. Its budget stays "
-                "reserved for a day, or until --fresh gives the run up.");
+      PrintNote(
+          "The same command resumes this run, and does not pay twice. Its budget stays "
+          "reserved for a day, or until --fresh gives the run up.");
     }
     return status;
   }
 
  private:
-  const std::string& FirstOutput() const {
-    return !files_.out.empty() ? files_.out : files_.saved;
-  }
+  const std::string& FirstOutput() const { return !files_.out.empty() ? files_.out : files_.saved; }
 
   absl::Status ReadFlags() {
     PRIVSQ_ASSIGN_OR_RETURN(request_.spend, spend_.ToSpend());
@@ -221,7 +220,8 @@ class SampleCommand final : public Command {
       if (json_) return BadInput("with --json, the rows need a file: add --out FILE");
       files_.out = "/dev/stdout";
     }
-    PRIVSQ_ASSIGN_OR_RETURN(const std::shared_ptr<const Release> release, LoadRelease(files_.saved));
+    PRIVSQ_ASSIGN_OR_RETURN(const std::shared_ptr<const Release> release,
+                            LoadRelease(files_.saved));
     PRIVSQ_RETURN_IF_ERROR(files_.Check(release->kind()));
     Json summary = Json::object();
     PRIVSQ_RETURN_IF_ERROR(files_.Write(*release, json_ || files_.out == "/dev/stdout", summary));

@@ -1,7 +1,5 @@
 #include "client/cli/release_files.h"
 
-
-
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -47,7 +45,7 @@ absl::Status ReleaseFiles::Check(absl::string_view kind) const {
     return BadInput("the rows, the report and the saved release each need a file of their own");
   }
   if (!out.empty()) PRIVSQ_RETURN_IF_ERROR(CheckWritable(out));
-return report.empty() ? absl::OkStatus() : CheckWritable(report);
+  return report.empty() ? absl::OkStatus() : CheckWritable(report);
 }
 
 absl::Status ReleaseFiles::Write(const Release& release, bool quiet, Json& summary) const {

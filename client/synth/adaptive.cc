@@ -46,14 +46,15 @@ void AddNotes(const Dataset& dataset, Model& model) {
   if (model.rows < 10 * noise) {
     model.notes.push_back(absl::StrFormat(
         "The table is too small to be of use at this budget: it has about %.0f rows, and a single "
-        "count has noise of about %.0f. The synthetic rows are mostly noise. Spend more, or release "
+        "count has noise of about %.0f. The synthetic rows are mostly noise. Spend more, or "
+        "release "
         "fewer columns.",
         model.rows, noise));
   }
   if (dataset.max_rows > 1) {
-    model.notes.push_back(absl::StrCat(
-        "The output is rows, not people: a person has up to ", dataset.max_rows,
-        " rows in the source, and nothing links one synthetic row to another."));
+    model.notes.push_back(
+        absl::StrCat("The output is rows, not people: a person has up to ", dataset.max_rows,
+                     " rows in the source, and nothing links one synthetic row to another."));
   }
 }
 
@@ -85,10 +86,11 @@ absl::StatusOr<ReleaseResult> ReleaseAdaptive(Oracle& oracle, const ReleaseReque
   // The dataset's own size could change before a resumed run. A stored answer cannot.
   PRIVSQ_ASSIGN_OR_RETURN(const synth::NoisyCounts count,
                           meter.Measure({}, synth::kCountShare * loss));
-  const double planned_rows =
-      request.spend.is_budget() ? count.counts[0]
-                                : synth::RoundedSize(dataset, (1 - request.spend.confidence) / 2);
-  const synth::Schedule schedule(workload, meter.prices(), loss, planned_rows, request.memory_bytes);
+  const double planned_rows = request.spend.is_budget()
+                                  ? count.counts[0]
+                                  : synth::RoundedSize(dataset, (1 - request.spend.confidence) / 2);
+  const synth::Schedule schedule(workload, meter.prices(), loss, planned_rows,
+                                 request.memory_bytes);
   PRIVSQ_ASSIGN_OR_RETURN(synth::Model model,
                           synth::LearnModel(workload, schedule, count, meter, request.progress));
   PRIVSQ_ASSIGN_OR_RETURN(const CloseJobReply closed, job->Close());

@@ -92,7 +92,8 @@ absl::StatusOr<Columns> MeasureColumns(const Workload& workload, const Schedule&
     PRIVSQ_ASSIGN_OR_RETURN(ColumnShape shape, Denoise(coding, noisy, schedule.rows));
     const Ladder& ladder = columns.domain.emplace_back(LadderOf(shape));
     std::vector<Key>& keys = columns.keys.emplace_back();
-    for (int level = 0; level <= ladder.finest(); ++level) keys.push_back(coding.KeyAt(ladder, level));
+    for (int level = 0; level <= ladder.finest(); ++level)
+      keys.push_back(coding.KeyAt(ladder, level));
     columns.one_ways.push_back({{{column, ladder.finest()}}, std::move(noisy.counts), noisy.noise});
     columns.shapes.push_back(std::move(shape));
     columns.codings.push_back(std::move(coding));

@@ -30,7 +30,7 @@ class Fit {
 
   struct Effort {
     int iterations = 0;
-double enough = 0.05;  // It also stops once ten iterations together gain less than this.
+    double enough = 0.05;  // It also stops once ten iterations together gain less than this.
     int64_t memory_bytes = int64_t{1} << 26;  // For the optimiser's history.
     Progress progress;
   };
@@ -59,7 +59,7 @@ double enough = 0.05;  // It also stops once ten iterations together gain less t
   void ForEachTerm(absl::FunctionRef<void(int)> visit) const;
   std::vector<float> Expand(std::span<const float> weights) const;
   std::vector<double> Curvatures(const Term& term, double rows);
-void LoosenPrior(Term& term, std::span<const double> curvatures);
+  void LoosenPrior(Term& term, std::span<const double> curvatures);
   double Misfit(JunctionTree& tree, std::span<const float> logs, double rows) const;
   std::vector<float> Gradient(JunctionTree& tree) const;
 

@@ -112,7 +112,8 @@ void JunctionTree::Gather(int parent) {
   std::vector<int> children = nodes_[parent].children;
   if (children.size() < 2 || nodes_[parent].cells < 256) return;
   const double limit = static_cast<double>(nodes_[parent].cells) / 4;
-  std::ranges::stable_sort(children, std::greater(), [&](int child) { return nodes_[child].cells; });
+  std::ranges::stable_sort(children, std::greater(),
+                           [&](int child) { return nodes_[child].cells; });
   std::vector<Node> groups;
   for (const int child : children) {
     Node* best = nullptr;

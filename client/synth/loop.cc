@@ -43,7 +43,7 @@ class Loop {
   absl::Status Run(const Progress& progress) {
     if (schedule_.picks > 0) PRIVSQ_RETURN_IF_ERROR(Rounds(Stage(progress, 0, 0.7)));
     return Refit(kFinalIterations, kEnoughAtLast, Stage(progress, 0.7, 1));
-}
+  }
 
   const Fit& fit() const { return fit_; }
 
@@ -60,6 +60,11 @@ class Loop {
 
  private:
   absl::Status Refit(int iterations, double enough, Progress progress) {
+    // A model with few measured cells has less to gain in all, so it must not stop as soon.
+    double cells = 0;
+    for (const Measurement& table : fit_.measurements())
+      cells += static_cast<double>(table.counts.size());
+    enough *= std::min(cells / 10'000, 1.0);
     return fit_.Run(Rows(), {iterations, enough, schedule_.optimiser_bytes, std::move(progress)});
   }
 

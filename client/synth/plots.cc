@@ -134,7 +134,8 @@ std::string TableFigure(const Model& model, const Measurement& table,
   }
   size_t inside = 0;
   for (size_t cell = 0; cell < synthetic.size(); ++cell) {
-    inside += std::abs(synthetic[cell] - table.counts[cell]) <= kBarDeviations * table.noise ? 1 : 0;
+    inside +=
+        std::abs(synthetic[cell] - table.counts[cell]) <= kBarDeviations * table.noise ? 1 : 0;
   }
   const bool upright = table.scope.size() == 1 && model.codings[table.scope[0].column].ordered();
   return absl::StrFormat(
@@ -167,12 +168,15 @@ std::string RelationGrid(const Model& model) {
   // The squares of pairs that were measured in full come last, and cover the others.
   for (const bool full : {false, true}) {
     for (const Measurement& table : model.measurements) {
-      const auto finest = [&](Axis axis) { return axis.level == model.domain[axis.column].finest(); };
+      const auto finest = [&](Axis axis) {
+        return axis.level == model.domain[axis.column].finest();
+      };
       for (const Axis a : table.scope) {
         for (const Axis b : table.scope) {
           if (a == b || (finest(a) && finest(b)) != full) continue;
-          StrAppend(&svg, "<g><title>", EscapeMarkup(name(b.column)), " × ", EscapeMarkup(name(a.column)),
-                    "</title>", square(a.column, b.column, full ? "full" : "coarse"), "</g>");
+          StrAppend(&svg, "<g><title>", EscapeMarkup(name(b.column)), " × ",
+                    EscapeMarkup(name(a.column)), "</title>",
+                    square(a.column, b.column, full ? "full" : "coarse"), "</g>");
         }
       }
     }

@@ -135,7 +135,8 @@ double Basis::concentration() const { return Dot(shares_, shares_); }
 
 void Basis::Expand(const float* in, size_t rest, float* out) const {
   const size_t count = groups();
-  if (weights() < groups()) return TransposedProduct(in, expand_.data(), weights(), rest, count, out);
+  if (weights() < groups())
+    return TransposedProduct(in, expand_.data(), weights(), rest, count, out);
   for (size_t r = 0; r < rest; ++r) {
     float mean = 0;
     for (size_t i = 0; i < count; ++i) mean += shares_[i] * in[i * rest + r];
@@ -145,7 +146,8 @@ void Basis::Expand(const float* in, size_t rest, float* out) const {
 
 void Basis::Reduce(const float* in, size_t rest, float* out) const {
   const size_t count = groups();
-  if (weights() < groups()) return TransposedProduct(in, reduce_.data(), count, rest, weights(), out);
+  if (weights() < groups())
+    return TransposedProduct(in, reduce_.data(), count, rest, weights(), out);
   for (size_t r = 0; r < rest; ++r) {
     float total = 0;
     for (size_t i = 0; i < count; ++i) total += in[i * rest + r];

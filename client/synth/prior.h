@@ -18,7 +18,8 @@ struct ColumnShape {
   double smoothness = 0;       // The share of the one-way prior's variance that is smooth.
 };
 
-// The smoothness under which `shares`, each with noise of standard deviation `noise`, are likeliest.
+// The smoothness under which `shares`, each with noise of standard deviation `noise`, are
+// likeliest.
 double LikeliestSmoothness(const ColumnShape& shape, double noise);
 
 // A matrix that turns independent standard normal weights into the prior's log-potentials along one

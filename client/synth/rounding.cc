@@ -13,7 +13,7 @@ namespace {
 
 constexpr float kLeastChance = 1e-4F;  // No row is moved to a less likely group.
 constexpr int kPasses = 2;
-constexpr double kMostCells = 8e6;     // Of one step's tables.
+constexpr double kMostCells = 8e6;  // Of one step's tables.
 
 // A table of the new axis by the step's own context or nothing, or by one or two known axes.
 struct Balance {
@@ -43,7 +43,7 @@ class StepRounder {
         tables_(tables),
         scores_(WholeLanes(groups_)) {
     AddTable(0, 1, 0, 1, 1);
-    if ( !step.given.empty()) AddTable(0, Cells(domain, step.given), 0, 1, 0.5F);
+    if (!step.given.empty()) AddTable(0, Cells(domain, step.given), 0, 1, 0.5F);
     const int axes = static_cast<int>(known.size());
     for (int a = 0; a < axes; ++a) AddTable(a + 1, Groups(domain, known[a]), 0, 1, 0.5F);
     for (int a = 0; a < axes; ++a) {

@@ -53,8 +53,7 @@ Schedule::Schedule(const Workload& workload, const Prices& prices, double total_
   model_cells = std::min(std::clamp(100 * signal, 2e4, 1e6), memory / 200);
   if (workload.width() == 1) return;
 
-  const double wanted =
-      4.5 * columns * std::exp(-0.4 * log_size) * std::pow(signal / 1000, 0.45);
+  const double wanted = 4.5 * columns * std::exp(-0.4 * log_size) * std::pow(signal / 1000, 0.45);
   picks = static_cast<int>(
       std::clamp(wanted, std::max(2.0, columns / 2), std::min(8 * columns, columns * columns)) +
       0.5);
@@ -64,13 +63,13 @@ Schedule::Schedule(const Workload& workload, const Prices& prices, double total_
   select_share = prices.pure ? 0.3 : 0.12;
   pick_loss = loss * (1 - kCountShare - binning_share - one_way_share) / picks;
 
+  // More candidates give less error, and a short run has time for them.
+  const double selections = rounds * requests, affordable = kScanWork / (rows * selections);
   candidates =
-      static_cast<int>(std::clamp(kScanWork / (rows * rounds * requests), 100.0, 600.0));
+      static_cast<int>(std::clamp(affordable, 100.0, std::clamp(6e4 / selections, 600.0, 1500.0)));
   const double resolved = rows / prices.Noise(pick_loss);
-  table_cells =
-      std::min({3 * resolved + 8, memory / 400 / picks, memory / 40 / candidates});
-  sample_rows = std::min(std::clamp(0.03 * resolved * resolved, 15e3, 1e5),
-                         memory / 60 / columns);
+  table_cells = std::min({3 * resolved + 8, memory / 400 / picks, memory / 40 / candidates});
+  sample_rows = std::min(std::clamp(0.03 * resolved * resolved, 15e3, 1e5), memory / 60 / columns);
 }
 
 double Schedule::WorstNoise(const Prices& prices) const {

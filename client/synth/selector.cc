@@ -16,10 +16,10 @@
 namespace privsq::synth {
 namespace {
 
-constexpr double kNoisePerCell = 0.3;   // In standard deviations.
-constexpr double kNatsPerGrowth = 2.5;     // For each factor of e in the model's cells.
+constexpr double kNoisePerCell = 0.3;    // In standard deviations.
+constexpr double kNatsPerGrowth = 2.5;   // For each factor of e in the model's cells.
 constexpr int kMostGroupsInTriple = 20;  // On one axis.
-constexpr size_t kMixesOfAPair = 3;  // For each mix of any other set.
+constexpr size_t kMixesOfAPair = 3;      // For each mix of any other set.
 
 struct Candidate {
   Scope scope;

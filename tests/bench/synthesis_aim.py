@@ -1,14 +1,12 @@
 """Runs AIM (McKenna et al., 2022) from the dpmm package, and keeps its slow results on disk."""
 
-from dataclasses import dataclass
-
 import time
 import uuid
+from dataclasses import dataclass
 
-from dpmm.models.aim import AIM
 import harness
 import numpy as np
-
+from dpmm.models.aim import AIM
 from synthesis_tables import CodedTable
 
 CACHE = harness.CACHE.parent / "aim"

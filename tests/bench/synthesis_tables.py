@@ -1,8 +1,8 @@
 """The coded tables on which synthetic data is compared, so that every method sees one domain."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
-import json
 from pathlib import Path
 from typing import Any
 

@@ -34,12 +34,11 @@ inline Table People(int count) {
     const auto age = static_cast<int64_t>(20 + dice.Below(50));
     const bool tall = dice.Uniform() < 0.5;
     const double height = (tall ? 1.7 : 1.5) + 0.1 * (dice.Uniform() + dice.Uniform());
-    rows.push_back({schema.fields[0].levels[job],
-                    job * static_cast<int64_t>(20'000 + dice.Below(5000)),
-                    dice.Uniform() < 0.1 ? Value() : Value(age),
-                    dice.Uniform() < 0.2 ? -99.9 : height,
-                    Date{static_cast<int32_t>(19'000 - 365 * age - dice.Below(365))}, tall,
-                    std::string("Earth"), std::string("hello")});
+    rows.push_back(
+        {schema.fields[0].levels[job], job * static_cast<int64_t>(20'000 + dice.Below(5000)),
+         dice.Uniform() < 0.1 ? Value() : Value(age), dice.Uniform() < 0.2 ? -99.9 : height,
+         Date{static_cast<int32_t>(19'000 - 365 * age - dice.Below(365))}, tall,
+         std::string("Earth"), std::string("hello")});
   }
   return Must(Table::FromRows(schema, rows));
 }

@@ -39,14 +39,16 @@ TEST(ReleaseServerTest, AnInterruptedRunResumesAndPaysOnce) {
 TEST(ReleaseServerTest, TheCommandWritesRowsThatItsSavedReleaseDrawsAgain) {
   const TestServer server(People(5000), kAmple);
   const TempDir files;
-  const Outcome made = server.Privsq({"release", "--epsilon", "2", "--columns", "wage,job", "--out",
-                                      files / "rows.csv", "--save", files / "saved.json", "--json"});
+  const Outcome made =
+      server.Privsq({"release", "--epsilon", "2", "--columns", "wage,job", "--out",
+                     files / "rows.csv", "--save", files / "saved.json", "--json"});
   ASSERT_EQ(made.status, 0) << made.err;
   EXPECT_LE(Must(ParseJson(made.out))["cost"]["epsilon"].get<double>(), 2.001);
   EXPECT_FALSE(std::filesystem::exists(files / "rows.csv.resume"));
   const std::string rows = Must(ReadFile(files / "rows.csv"));
   EXPECT_THAT(rows, StartsWith("wage,job\n"));
-  EXPECT_EQ(server.Privsq({"sample", files / "saved.json", "--out", files / "again.csv"}).status, 0);
+  EXPECT_EQ(server.Privsq({"sample", files / "saved.json", "--out", files / "again.csv"}).status,
+            0);
   EXPECT_TRUE(Must(ReadFile(files / "again.csv")) == rows);
 }
 
