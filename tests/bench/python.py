@@ -100,11 +100,11 @@ def smartnoise(frame):
 
 
 def opendp_polars(frame):
-    """With public keys, on categorical columns."""
+    """With public keys, on strings. It refuses categoricals, and is no faster on enums."""
     context = dp.Context.compositor(
-        data=frame.cast({name: pl.Categorical for name in COLUMNS[:3]}).lazy(),
+        data=frame.lazy(),
         privacy_unit=dp.unit_of(contributions=1),
-        privacy_loss=dp.loss_of(rho=1.0),
+        privacy_loss=dp.loss_of(rho=0.1),
         split_evenly_over=100,
         margins=[
             dp.polars.Margin(max_length=10**8),
@@ -119,7 +119,7 @@ def opendp_polars(frame):
     ]
 
 
-def peers(privsq, server, path, quick):
+def peers(privsq, server, path):
     oracle = privsq.connect(server.profile, server=server.address)
     frame = pl.read_csv(path, columns=COLUMNS).select(COLUMNS)
     rows = []
@@ -131,7 +131,7 @@ def peers(privsq, server, path, quick):
         strict=True,
     ):
         ours = harness.median_seconds(lambda sql=sql: oracle.sql(sql, epsilon=0.1, fresh=True), 21)
-        theirs = [harness.timed(slow)[0], harness.median_seconds(polars, 2 if quick else 5)]
+        theirs = [harness.timed(slow)[0], min(harness.timed(polars)[0] for _ in range(2))]
         cells = itertools.chain(
             *([harness.duration(time), f"{time / ours:.1f}x"] for time in theirs)
         )
@@ -154,4 +154,4 @@ def run(quick: bool) -> None:
     path = census.generate(1_000_000 if quick else 10_000_000)
     print(f"{path.parent.name}:\n")
     with census.serve(path) as server:
-        peers(privsq, server, path, quick)
+        peers(privsq, server, path)
