@@ -34,7 +34,8 @@ wheel() {
     grep -vE "site-packages|lib(c|m|z|dl|rt|pthread|gcc_s|stdc\+\+)\.so" || exit 1
 }
 
-git() { use_python "git+file://$root"; }
+# Under the name that CMake gives the compiler, ccache can reuse what build/ compiled.
+git() { CXX=${CXX:-$(command -v c++)} use_python "git+file://$root"; }
 
 deb() {
   apt-get install --simulate --quiet=2 "$root"/dist/*.deb
