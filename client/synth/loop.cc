@@ -123,7 +123,9 @@ class Loop {
         }
       }
     }
-    return absl::OkStatus();
+    // The last pick has no later one, so what it left buys the newest table again.
+    if (measuring < kLeastPickShare * planned) return absl::OkStatus();
+    return Measure(fit_.measurements().back().scope, measuring);
   }
 
   // A table's claim on the budget, where 1 is the mean so far. It grows with the number of cells

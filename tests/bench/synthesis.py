@@ -1,7 +1,8 @@
 """Synthetic data: `privsq release` through a real server, beside AIM.
 
 AIM takes minutes a run, so its rows and times are kept, and it runs only where there are none.
-`--rerun-aim` adds one run to each case, and `--no-aim` or `--quick` none. `--only=NAME` picks tables.
+`--rerun-aim` adds one run to each case, and `--no-aim` or `--quick` none.
+`--only=NAME` picks a table, or "classifier".
 """
 
 import itertools

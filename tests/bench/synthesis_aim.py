@@ -30,7 +30,8 @@ def add_run(case: str, table: CodedTable, rho: float, way: int) -> None:
     """Runs AIM once on the workload of all `way`-column tables of at most 10,000 cells."""
     frame = table.frame()
     start, cpu_start = time.perf_counter(), time.process_time()
-    aim = AIM(n_iters=STEPS_A_ROUND, degree=way, domain=dict(zip(frame, table.sizes)), n_jobs=1)
+    domain = {column.name: column.size for column in table.columns}
+    aim = AIM(n_iters=STEPS_A_ROUND, degree=way, domain=domain, n_jobs=1)
     aim.rho = rho
     aim.fit(frame, marginals_only=True)
     # dpmm would end with a short fit from a cold start. A long warm one has less error.
