@@ -7,7 +7,8 @@
 
 namespace privsq {
 
-absl::StatusOr<LearnResult> LearnWith(Oracle& oracle, const LearnRequest& request, const Learner& learner) {
+absl::StatusOr<LearnResult> LearnWith(Oracle& oracle, const LearnRequest& request,
+                                      const Learner& learner) {
   if (request.semi_supervised) {
     return LearnSemiSupervised(oracle, request, [&](Oracle& view, const LearnRequest& inner) {
       return LearnWith(view, inner, learner);
@@ -20,12 +21,15 @@ absl::StatusOr<LearnResult> LearnWith(Oracle& oracle, const LearnRequest& reques
   Hypothesis found;
   const auto run = [&](Oracle& job) -> absl::Status {
     PRIVSQ_ASSIGN_OR_RETURN(found, learner.Learn(job, label, aim));
-    return Within("the learner's result", Program(model.schema).AddCondition(found.condition).status());
+    return Within("the learner's result",
+                  Program(model.schema).AddCondition(found.condition).status());
   };
-  const RunOptions options{absl::StrCat("learn ", request.learner, " of ", ToString(request.label, 100)),
-                           request.quote_only, "", request.progress};
-  PRIVSQ_ASSIGN_OR_RETURN(const CloseJobReply paid,
-                          RunAsJob(oracle, aim, options, [&] { return learner.Price(oracle, label, aim); }, run));
+  const RunOptions options{
+      absl::StrCat("learn ", request.learner, " of ", ToString(request.label, 100)),
+      request.quote_only, "", request.progress};
+  PRIVSQ_ASSIGN_OR_RETURN(
+      const CloseJobReply paid,
+      RunAsJob(oracle, aim, options, [&] { return learner.Price(oracle, label, aim); }, run));
   LearnResult result{.cost = paid.cost, .remaining = paid.remaining};
   if (request.quote_only) return result;
   model.outputs = {IsTrue(found.condition)};

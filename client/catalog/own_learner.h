@@ -8,6 +8,7 @@ namespace privsq {
 
 // One price, one line in the history, and a model that can be saved, evaluated and applied. The
 // request's `learner` is only a name. It may be semi-supervised.
-absl::StatusOr<LearnResult> LearnWith(Oracle& oracle, const LearnRequest& request, const Learner& learner);
+absl::StatusOr<LearnResult> LearnWith(Oracle& oracle, const LearnRequest& request,
+                                      const Learner& learner);
 
 }  // namespace privsq

@@ -16,15 +16,21 @@ namespace {
 class QueryCommand final : public AskingCommand {
   void Declare(Flags& flags) override {
     flags.Add("sql", &sql_, "SELECT statements, separated by ';'").Placeholder("SQL");
-    flags.Add("-f,--file", &file_, "Read them from a file, or - for standard input").Placeholder("FILE");
+    flags.Add("-f,--file", &file_, "Read them from a file, or - for standard input")
+        .Placeholder("FILE");
     DeclareShared(flags);
     spend_.DeclareMargin(flags);
-    flags.Add("--max-groups", &options_.open_groups, "The most values to show of a column with no public list (default 1000)").Placeholder("N");
+    flags
+        .Add("--max-groups", &options_.open_groups,
+             "The most values to show of a column with no public list (default 1000)")
+        .Placeholder("N");
   }
 
   absl::Status Run() override {
     if (sql_.empty() == file_.empty()) {
-      return BadInput("give the SQL in quotes or with --file, as in: privsq query \"SELECT COUNT(*)\" --tolerance 0.01");
+      return BadInput(
+          "give the SQL in quotes or with --file, as in: privsq query \"SELECT COUNT(*)\" "
+          "--tolerance 0.01");
     }
     if (!file_.empty()) {
       PRIVSQ_ASSIGN_OR_RETURN(sql_, ReadFile(file_ == "-" ? "/dev/stdin" : file_));
@@ -41,7 +47,8 @@ class QueryCommand final : public AskingCommand {
 class CdfCommand final : public AskingCommand {
   void Declare(Flags& flags) override {
     flags.Add("column", &column_, "A column, or a SQL expression").Placeholder("COLUMN").Required();
-    flags.Add("--where", &where_, "Only the rows where this SQL condition holds").Placeholder("SQL");
+    flags.Add("--where", &where_, "Only the rows where this SQL condition holds")
+        .Placeholder("SQL");
     flags.Add("--at", &at_, "The points to evaluate at");
     flags.Add("--points", &request_.points, "Or the most points to choose").Placeholder("N");
     DeclareShared(flags);
@@ -77,7 +84,8 @@ class CdfCommand final : public AskingCommand {
 class DescribeCommand final : public AskingCommand {
   void Declare(Flags& flags) override {
     flags.Add("--columns", &columns_, "Only these columns, each of which is then more accurate");
-    flags.Add("--where", &where_, "Only the rows where this SQL condition holds").Placeholder("SQL");
+    flags.Add("--where", &where_, "Only the rows where this SQL condition holds")
+        .Placeholder("SQL");
     DeclareShared(flags);
   }
 

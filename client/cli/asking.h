@@ -1,7 +1,6 @@
 // What `query`, `cdf` and `describe` share: where the answers come from, and how they are shown.
 #pragma once
 
-
 #include <string>
 
 #include "client/cli/cli.h"
@@ -31,7 +30,6 @@ class AskingCommand : public Command {
 
   Session session_;
   bool csv_ = false;
-  
 };
 
 }  // namespace privsq::cli

@@ -43,8 +43,8 @@ std::string ValuesText(const Field& field, bool all) {
 class SchemaCommand final : public Command {
   void Declare(Flags& flags) override {
     flags.Add("--all", &all_, "Show long lists of values in full");
- session_.Declare(flags);
-  session_.DeclareRelease(flags);
+    session_.Declare(flags);
+    session_.DeclareRelease(flags);
   }
 
   absl::Status Run() override {
@@ -58,19 +58,21 @@ class SchemaCommand final : public Command {
       report["rows"] = {{"value", rows}, {"low", rows - error}, {"high", rows + error}};
       report["max_rows"] = dataset.max_rows;
       report["data_version"] = dataset.version;
-      if (!session_.from_release()) report["guarantee"] = {{"epsilon", dataset.guarantee.epsilon}, {"delta", dataset.guarantee.delta}};
+      if (!session_.from_release())
+        report["guarantee"] = {{"epsilon", dataset.guarantee.epsilon},
+                               {"delta", dataset.guarantee.delta}};
       PrintJson(report);
       return absl::OkStatus();
     }
-    PrintLine(absl::StrFormat("%s: about %.0f rows (give or take %.0f)%s; %s\n", dataset.name,
-                              std::max(rows, 0.0), error,
-                              dataset.max_rows > 1 ? absl::StrCat(", at most ", dataset.max_rows, " a person") : "",
-                              session_.from_release() ? "free to use" : GuaranteeText(dataset.guarantee)));
+    PrintLine(absl::StrFormat(
+        "%s: about %.0f rows (give or take %.0f)%s; %s\n", dataset.name, std::max(rows, 0.0), error,
+        dataset.max_rows > 1 ? absl::StrCat(", at most ", dataset.max_rows, " a person") : "",
+        session_.from_release() ? "free to use" : GuaranteeText(dataset.guarantee)));
     TextTable table;
     for (const char* heading : {"column", "type", "missing", "values"}) table.AddColumn(heading);
     for (const Field& field : dataset.schema.fields) {
-      table.AddRow({field.name, std::string(TypeName(field.type)), field.required ? "never" : "maybe",
-                    ValuesText(field, all_)});
+      table.AddRow({field.name, std::string(TypeName(field.type)),
+                    field.required ? "never" : "maybe", ValuesText(field, all_)});
     }
     table.Print();
     return absl::OkStatus();
@@ -106,7 +108,8 @@ class BudgetCommand final : public Command {
     }
     table.Print();
     if (balance.remaining.loss < balance.granted.loss - balance.spent.loss) {
-      PrintLine("\nThe dataset's own cap, which all analysts share, has less left than your grant.");
+      PrintLine(
+          "\nThe dataset's own cap, which all analysts share, has less left than your grant.");
     }
     if (!dataset.guarantee.pure()) {
       PrintLine("\nRho is what adds up. Each epsilon is what that amount would mean alone.");
@@ -122,8 +125,10 @@ absl::StatusOr<HistoryPage> ReadHistory(RemoteOracle& remote, int64_t limit) {
   constexpr int64_t kPage = 1000;
   HistoryPage all;
   do {
-    const int64_t wanted = limit == 0 ? kPage : std::min<int64_t>(kPage, limit - all.entries.size());
-    PRIVSQ_ASSIGN_OR_RETURN(HistoryPage page, remote.History(all.next, static_cast<int32_t>(wanted)));
+    const int64_t wanted =
+        limit == 0 ? kPage : std::min<int64_t>(kPage, limit - all.entries.size());
+    PRIVSQ_ASSIGN_OR_RETURN(HistoryPage page,
+                            remote.History(all.next, static_cast<int32_t>(wanted)));
     std::ranges::move(page.entries, std::back_inserter(all.entries));
     all.next = page.next;
   } while (all.next != 0 && (limit == 0 || all.entries.size() < limit));
@@ -132,7 +137,10 @@ absl::StatusOr<HistoryPage> ReadHistory(RemoteOracle& remote, int64_t limit) {
 
 class HistoryCommand final : public Command {
   void Declare(Flags& flags) override {
-    flags.Add("--limit", &limit_, "Show the newest N requests, or all for 0 (default 50, or all as JSON)").Placeholder("N");
+    flags
+        .Add("--limit", &limit_,
+             "Show the newest N requests, or all for 0 (default 50, or all as JSON)")
+        .Placeholder("N");
     session_.Declare(flags);
   }
 
@@ -145,22 +153,27 @@ class HistoryCommand final : public Command {
     if (session_.json()) {
       Json entries = Json::array();
       for (const HistoryEntry& entry : history.entries) {
-        entries.push_back({{"time", absl::FormatTime(absl::RFC3339_sec, absl::FromUnixMicros(entry.unix_micros), absl::UTCTimeZone())},
-                           {"request_id", entry.request_id},
-                           {"call", entry.call},
-                           {"summary", entry.summary},
-                           {"state", entry.state},
-                           {"cost", CostJson(guarantee, entry.cost)}});
+        entries.push_back(
+            {{"time", absl::FormatTime(absl::RFC3339_sec, absl::FromUnixMicros(entry.unix_micros),
+                                       absl::UTCTimeZone())},
+             {"request_id", entry.request_id},
+             {"call", entry.call},
+             {"summary", entry.summary},
+             {"state", entry.state},
+             {"cost", CostJson(guarantee, entry.cost)}});
       }
       PrintJson({{"history", std::move(entries)}});
     } else if (history.entries.empty()) {
       PrintLine("You have asked nothing yet.");
     } else {
       TextTable table;
-      for (const char* heading : {"time", "call", "state", "cost", "request"}) table.AddColumn(heading);
+      for (const char* heading : {"time", "call", "state", "cost", "request"})
+        table.AddColumn(heading);
       for (const HistoryEntry& entry : history.entries) {
-        table.AddRow({absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixMicros(entry.unix_micros), absl::LocalTimeZone()),
-                      entry.call, entry.state, guarantee.Describe(entry.cost), Shortened(entry.summary, 80)});
+        table.AddRow({absl::FormatTime("%Y-%m-%d %H:%M:%S", absl::FromUnixMicros(entry.unix_micros),
+                                       absl::LocalTimeZone()),
+                      entry.call, entry.state, guarantee.Describe(entry.cost),
+                      Shortened(entry.summary, 80)});
       }
       table.Print();
       if (history.next != 0) PrintLine("\nThere are older requests; --limit 0 shows all.");
@@ -172,9 +185,13 @@ class HistoryCommand final : public Command {
   std::optional<int64_t> limit_;
 };
 
-const Registration<SchemaCommand> kSchema("schema", "The dataset's columns and their public values", Section::kLook);
-const Registration<BudgetCommand> kBudget("budget", "What you have spent and what is left", Section::kLook);
-const Registration<HistoryCommand> kHistory("history", "Your requests and what each cost, newest first", Section::kLook);
+const Registration<SchemaCommand> kSchema("schema", "The dataset's columns and their public values",
+                                          Section::kLook);
+const Registration<BudgetCommand> kBudget("budget", "What you have spent and what is left",
+                                          Section::kLook);
+const Registration<HistoryCommand> kHistory("history",
+                                            "Your requests and what each cost, newest first",
+                                            Section::kLook);
 
 }  // namespace
 }  // namespace privsq::cli

@@ -21,7 +21,7 @@ std::string CellName(const Effect& effect, size_t cell) {
   for (size_t i = parts.size(); i-- > 0; cell /= effect.groups[i].size()) {
     parts[i] = effect.groups[i][cell % effect.groups[i].size()];
   }
-  return absl::StrJoin(parts, ", ");
+  return absl::StrJoin(parts, " x ");
 }
 
 void PrintCoefficients(const std::vector<Coefficient>& coefficients) {

@@ -19,10 +19,13 @@ std::string IntervalHeading(double confidence) {
   return absl::StrFormat("%.10g%% interval", 100 * confidence);
 }
 
-bool HasIntervals(const ResultColumn& column) { return column.noisy && column.lows != column.highs; }
+bool HasIntervals(const ResultColumn& column) {
+  return column.noisy && column.lows != column.highs;
+}
 
 bool HasText(const ResultColumn& column) {
-  return std::ranges::any_of(column.values, [](const Value& value) { return TypeOf(value) == Type::kString; });
+  return std::ranges::any_of(column.values,
+                             [](const Value& value) { return TypeOf(value) == Type::kString; });
 }
 
 // A result may have millions of values, so only text goes through the JSON library.
@@ -83,7 +86,8 @@ void PrintTableDownwards(const ResultTable& table, size_t labels, double confide
       const Estimate estimate = table.columns[i].At(row);
       if (IsMissing(estimate.value)) continue;
       std::vector<std::string> cells = std::exchange(names, std::vector<std::string>(labels));
-      cells.insert(cells.end(), {table.columns[i].name, ValueText(estimate), IntervalText(estimate)});
+      cells.insert(cells.end(),
+                   {table.columns[i].name, ValueText(estimate), IntervalText(estimate)});
       text.AddRow(std::move(cells));
     }
   }
@@ -117,7 +121,8 @@ std::string TablesJson(const std::vector<ResultTable>& tables) {
     }
     for (size_t row = 0; row < table.rows(); ++row) {
       if (row > 0) out += ',';
-      for (size_t i = 0; i < starts.size(); ++i) AppendJson(table.columns[i], row, out += starts[i]);
+      for (size_t i = 0; i < starts.size(); ++i)
+        AppendJson(table.columns[i], row, out += starts[i]);
       out += '}';
     }
     out += ']';

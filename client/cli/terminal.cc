@@ -73,7 +73,8 @@ void TextTable::Print() const {
 
 std::string Bar(double share, int width) {
   constexpr const char* kEighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-  const int eighths = share > 0 ? static_cast<int>(std::lround(std::min(share, 1.0) * width * 8)) : 0;
+  const int eighths =
+      share > 0 ? static_cast<int>(std::lround(std::min(share, 1.0) * width * 8)) : 0;
   std::string bar;
   for (int i = 0; i < eighths / 8; ++i) bar += "█";
   return bar + kEighths[eighths % 8];

@@ -68,7 +68,8 @@ Oracle& OracleHandle::get() const {
 }
 
 RemoteOracle& OracleHandle::remote() const {
-  if (remote_ == nullptr) Check(BadInput("only a connection to a curator has a budget and a history"));
+  if (remote_ == nullptr)
+    Check(BadInput("only a connection to a curator has a budget and a history"));
   return *remote_;
 }
 
@@ -99,7 +100,8 @@ nb::object ToPython(absl::string_view text) {
 }
 
 nb::object ToPython(const Value& value) {
-  if (const auto* text = std::get_if<std::string>(&value)) return ToPython(absl::string_view(*text));
+  if (const auto* text = std::get_if<std::string>(&value))
+    return ToPython(absl::string_view(*text));
   if (const auto* integer = std::get_if<int64_t>(&value)) return nb::int_(*integer);
   if (const auto* number = std::get_if<double>(&value)) return nb::float_(*number);
   if (const auto* truth = std::get_if<bool>(&value)) return nb::bool_(*truth);

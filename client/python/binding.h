@@ -42,8 +42,8 @@ auto Released(Work work) {
   }());
 }
 
-// Calls Python from C++ that does not hold the GIL. An exception cannot pass through the library, so
-// it waits for Check while a Status unwinds the work.
+// Calls Python from C++ that does not hold the GIL. An exception cannot pass through the library,
+// so it waits for Check while a Status unwinds the work.
 absl::Status CallPython(const std::function<void()>& call);
 absl::Status CheckSignals();
 // Calls `report(done, stage)`, unless that is None, and lets Ctrl-C stop the work.

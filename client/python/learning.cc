@@ -28,7 +28,8 @@ class PythonLearner final : public Learner {
  public:
   explicit PythonLearner(nb::handle function) : function_(function) {}
 
-  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label, const Aim& aim) const override {
+  absl::StatusOr<Hypothesis> Learn(Oracle& oracle, const Expr& label,
+                                   const Aim& aim) const override {
     Hypothesis hypothesis;
     PRIVSQ_RETURN_IF_ERROR(CallPython([&] {
       const nb::object lent = nb::cast(OracleHandle({&oracle, [](Oracle*) {}}));
@@ -42,7 +43,8 @@ class PythonLearner final : public Learner {
 
   absl::StatusOr<Cost> Price(Oracle& oracle, const Expr& label, const Aim& aim) const override {
     if (aim.is_budget()) return Learner::Price(oracle, label, aim);
-    return BadInput("the price of your own learner is not known beforehand, so give it an epsilon or a rho");
+    return BadInput(
+        "the price of your own learner is not known beforehand, so give it an epsilon or a rho");
   }
 
  private:
@@ -53,7 +55,8 @@ template <typename T>
 T Field(const nb::dict& fields, const char* name) {
   T value;
   if (!nb::try_cast(fields[name], value)) {
-    throw nb::type_error(absl::StrCat("`", name, "` cannot be ", nb::repr(fields[name]).c_str()).c_str());
+    throw nb::type_error(
+        absl::StrCat("`", name, "` cannot be ", nb::repr(fields[name]).c_str()).c_str());
   }
   return value;
 }
@@ -74,21 +77,29 @@ nb::tuple RunLearner(const OracleHandle& oracle, const nb::dict& fields) {
                        .progress = ProgressOf(fields["progress"])};
   const PythonLearner own(fields["function"]);
   const bool built_in = fields["function"].is_none();
-  LearnResult result = oracle.Use([&](Oracle& o) { return built_in ? Learn(o, request) : LearnWith(o, request, own); });
-  return nb::make_tuple(std::move(result.model), ReceiptOf(oracle.get(), result.cost, result.remaining, result.notes));
+  LearnResult result = oracle.Use(
+      [&](Oracle& o) { return built_in ? Learn(o, request) : LearnWith(o, request, own); });
+  return nb::make_tuple(std::move(result.model),
+                        ReceiptOf(oracle.get(), result.cost, result.remaining, result.notes));
 }
 
-Results RunEvaluation(const Model& model, const OracleHandle& oracle, nb::handle where, const AskOptions& options) {
-  EvaluateRequest request{.spend = options.spend, .options = {options.request_id, !options.fresh, {}, options.quote}};
+Results RunEvaluation(const Model& model, const OracleHandle& oracle, nb::handle where,
+                      const AskOptions& options) {
+  EvaluateRequest request{.spend = options.spend,
+                          .options = {options.request_id, !options.fresh, {}, options.quote}};
   if (!where.is_none()) request.filter = ToExpr(oracle.get().dataset().schema, where);
   const Evaluation evaluation = oracle.Use([&](Oracle& o) { return Evaluate(o, model, request); });
   Results results{.receipt = evaluation.receipt, .notes = evaluation.notes};
   if (results.receipt.replayed) results.receipt.cost = {};
   const std::pair<const char*, std::optional<Figure>> figures[] = {
-      {"accuracy", evaluation.accuracy}, {"auc", evaluation.auc}, {"rmse", evaluation.rmse}, {"rows", evaluation.rows}};
+      {"accuracy", evaluation.accuracy},
+      {"auc", evaluation.auc},
+      {"rmse", evaluation.rmse},
+      {"rows", evaluation.rows}};
   ResultTable& table = results.tables.emplace_back();
   for (const auto& [name, figure] : figures) {
-    if (figure) table.columns.push_back({name, true, {figure->value}, {figure->low}, {figure->high}});
+    if (figure)
+      table.columns.push_back({name, true, {figure->value}, {figure->low}, {figure->high}});
   }
   return results;
 }
@@ -96,8 +107,10 @@ Results RunEvaluation(const Model& model, const OracleHandle& oracle, nb::handle
 nb::tuple RunPrediction(const Model& model, const Table& table) {
   Predictions predictions = Released([&] { return Predict(model, table); });
   nb::list outputs;
-  for (std::vector<double>& output : predictions.outputs) outputs.append(ToArray(std::move(output)));
-  return nb::make_tuple(outputs, ToArray(std::vector<int64_t>(predictions.classes.begin(), predictions.classes.end())));
+  for (std::vector<double>& output : predictions.outputs)
+    outputs.append(ToArray(std::move(output)));
+  return nb::make_tuple(outputs, ToArray(std::vector<int64_t>(predictions.classes.begin(),
+                                                              predictions.classes.end())));
 }
 
 nb::tuple RunRelease(const OracleHandle& oracle, const nb::dict& fields) {
@@ -110,9 +123,11 @@ nb::tuple RunRelease(const OracleHandle& oracle, const nb::dict& fields) {
                          .run_id = Field<std::string>(fields, "run_id"),
                          .progress = ProgressOf(fields["progress"])};
   for (const nb::handle table : fields["tables"]) {
-    request.tables.push_back({nb::cast<std::vector<std::string>>(table[0]), nb::cast<double>(table[1])});
+    request.tables.push_back(
+        {nb::cast<std::vector<std::string>>(table[0]), nb::cast<double>(table[1])});
   }
-  if (!fields["function"].is_none()) request.learner = std::make_shared<PythonLearner>(fields["function"]);
+  if (!fields["function"].is_none())
+    request.learner = std::make_shared<PythonLearner>(fields["function"]);
   const ReleaseResult result = oracle.Use([&](Oracle& o) { return MakeRelease(o, request); });
   return nb::make_tuple(result.release ? nb::cast(ReleaseHandle{result.release}) : nb::none(),
                         ReceiptOf(oracle.get(), result.cost, result.remaining, result.notes));
@@ -125,21 +140,39 @@ void BindLearning(nb::module_& module) {
       .def_static("from_text", [](const std::string& text) { return Check(ModelFromText(text)); })
       .def_static("load", [](const std::string& path) { return Check(LoadModel(path)); })
       .def("text", &ModelToText)
-      .def("save", [](const Model& model, const std::string& path) { Check(SaveModel(model, path)); })
+      .def("save",
+           [](const Model& model, const std::string& path) { Check(SaveModel(model, path)); })
       .def("summary", [](const Model& model) { return DumpJson(ModelSummary(model)); })
       .def("schema", [](const Model& model) { return SchemaText(model.schema); })
       .def("inputs", &InputColumns)
       .def("predict", &RunPrediction)
       .def("evaluate", &RunEvaluation, nb::arg(), nb::arg().none(), nb::arg());
   nb::class_<ReleaseHandle>(module, "Release")
-      .def_static("from_text", [](const std::string& text) { return ReleaseHandle{Released([&] { return ReleaseFromText(text); })}; })
-      .def_static("load", [](const std::string& path) { return ReleaseHandle{Released([&] { return LoadRelease(path); })}; })
+      .def_static("from_text",
+                  [](const std::string& text) {
+                    return ReleaseHandle{Released([&] { return ReleaseFromText(text); })};
+                  })
+      .def_static("load",
+                  [](const std::string& path) {
+                    return ReleaseHandle{Released([&] { return LoadRelease(path); })};
+                  })
       .def("text", [](const ReleaseHandle& self) { return ReleaseToText(*self.release); })
-      .def("save", [](const ReleaseHandle& self, const std::string& path) { Released([&] { return SaveRelease(*self.release, path); }); })
+      .def("save",
+           [](const ReleaseHandle& self, const std::string& path) {
+             Released([&] { return SaveRelease(*self.release, path); });
+           })
       .def("size", [](const ReleaseHandle& self) { return self.release->size(); })
-      .def("oracle", [](const ReleaseHandle& self) { return OracleHandle(std::make_shared<ReleaseOracle>(self.release)); })
-      .def("sample", [](const ReleaseHandle& self, int64_t rows, uint64_t seed) { return Released([&] { return self.release->Sample(rows, seed); }); })
-      .def("report", [](const ReleaseHandle& self, const Table& rows) { return Released([&] { return AdaptiveReport(*self.release, rows); }); });
+      .def("oracle",
+           [](const ReleaseHandle& self) {
+             return OracleHandle(std::make_shared<ReleaseOracle>(self.release));
+           })
+      .def("sample",
+           [](const ReleaseHandle& self, int64_t rows, uint64_t seed) {
+             return Released([&] { return self.release->Sample(rows, seed); });
+           })
+      .def("report", [](const ReleaseHandle& self, const Table& rows) {
+        return Released([&] { return AdaptiveReport(*self.release, rows); });
+      });
   module.def("learn", &RunLearner);
   module.def("release", &RunRelease);
   module.def("learner_names", &LearnerNames);

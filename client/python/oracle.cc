@@ -26,7 +26,9 @@ nb::object ToColumn(const std::vector<Value>& values, std::optional<double> abse
     for (const Value& value : values) integers.push_back(std::get<int64_t>(value));
     return ToArray(std::move(integers));
   }
-  if (absent && std::ranges::all_of(values, [&](const Value& v) { return integer(v) || number(v) || IsMissing(v); })) {
+  if (absent && std::ranges::all_of(values, [&](const Value& v) {
+        return integer(v) || number(v) || IsMissing(v);
+      })) {
     std::vector<double> numbers;
     for (const Value& value : values) numbers.push_back(AsNumber(value).value_or(*absent));
     return ToArray(std::move(numbers));
@@ -43,7 +45,8 @@ nb::list TableAt(const Results& results, size_t index) {
     if (!column.noisy) {
       columns.append(nb::make_tuple(column.name, ToColumn(column.values, std::nullopt)));
     } else {
-      columns.append(nb::make_tuple(column.name, ToColumn(column.values, NAN), ToColumn(column.lows, NAN), ToColumn(column.highs, NAN)));
+      columns.append(nb::make_tuple(column.name, ToColumn(column.values, NAN),
+                                    ToColumn(column.lows, NAN), ToColumn(column.highs, NAN)));
     }
   }
   return columns;
@@ -69,9 +72,11 @@ std::vector<Expr> ToExprs(const OracleHandle& oracle, const nb::list& objects) {
   return exprs;
 }
 
-OracleHandle Connect(const std::string& profile, const std::string& server, const std::string& dataset) {
+OracleHandle Connect(const std::string& profile, const std::string& server,
+                     const std::string& dataset) {
   const std::shared_ptr<RemoteOracle> remote = Released([&] {
-    return RemoteOracle::Connect(std::filesystem::path(profile), {.server = server, .dataset = dataset, .interrupt = CheckSignals});
+    return RemoteOracle::Connect(std::filesystem::path(profile),
+                                 {.server = server, .dataset = dataset, .interrupt = CheckSignals});
   });
   return OracleHandle(remote, remote.get());
 }
@@ -122,27 +127,31 @@ Results AskSummary(const OracleHandle& oracle, const nb::dict& aggregates, const
   }
   for (const Expr& key : ToExprs(oracle, keys)) {
     const Expr named = Key(key).source();
-    summary.keys.push_back({named.node().op == Op::kColumn ? named.node().name : ToString(named, 60), key});
+    summary.keys.push_back(
+        {named.node().op == Op::kColumn ? named.node().name : ToString(named, 60), key});
   }
   return oracle.Use([&](Oracle& o) { return Summarize(o, {summary}, options); });
 }
 
 Results AskCdf(const OracleHandle& oracle, nb::handle value, nb::handle filter, const nb::list& at,
                int64_t points, const AskOptions& options) {
-  CdfRequest request{"", ToExpr(SchemaOf(oracle), value), ToExpr(SchemaOf(oracle), filter), {}, points};
+  CdfRequest request{
+      "", ToExpr(SchemaOf(oracle), value), ToExpr(SchemaOf(oracle), filter), {}, points};
   request.name = request.value.node().op == Op::kColumn ? request.value.node().name : "value";
   for (const nb::handle point : at) request.at.push_back(ToValue(point));
   return oracle.Use([&](Oracle& o) { return Cdf(o, request, options); });
 }
 
 nb::tuple Choose(const OracleHandle& oracle, const nb::list& values, const AskOptions& options) {
-  SelectRequest request{.spend = options.spend, .options = {options.request_id, !options.fresh, {}, options.quote}};
+  SelectRequest request{.spend = options.spend,
+                        .options = {options.request_id, !options.fresh, {}, options.quote}};
   for (const Expr& value : ToExprs(oracle, values)) request.candidates.push_back({Sum(value)});
   const SelectReply reply = oracle.Use([&](Oracle& o) -> absl::StatusOr<SelectReply> {
     if (o.extended() == nullptr) return BadInput("this oracle has only `query`");
     return o.extended()->Select(request);
   });
-  return nb::make_tuple(reply.picks.empty() ? -1 : reply.picks[0].index, Results{.receipt = reply.receipt});
+  return nb::make_tuple(reply.picks.empty() ? -1 : reply.picks[0].index,
+                        Results{.receipt = reply.receipt});
 }
 
 void BindSpending(nb::module_& module) {
@@ -155,13 +164,18 @@ void BindSpending(nb::module_& module) {
         Check(spend.WithConfidence(confidence).Validate());
         new (self) Spend(spend.WithConfidence(confidence));
       });
-  nb::class_<Aim>(module, "Allowance", "What a learner may spend. Pass it, or parts of it, as `allowance=`.")
-      .def("part", [](const Aim& aim, double share) {
+  nb::class_<Aim>(module, "Allowance",
+                  "What a learner may spend. Pass it, or parts of it, as `allowance=`.")
+      .def(
+          "part",
+          [](const Aim& aim, double share) {
             if (!(share > 0 && share <= 1)) Check(BadInput("a share is above 0 and at most 1"));
             return aim.Part(share);
-          }, "share"_a, "That share of the budget, and of the chance of failure.")
+          },
+          "share"_a, "That share of the budget, and of the chance of failure.")
       .def("spend", &Aim::ToSpend);
-  nb::class_<AskOptions>(module, "AskOptions").def(nb::init<Spend, bool, bool, bool, std::string>());
+  nb::class_<AskOptions>(module, "AskOptions")
+      .def(nb::init<Spend, bool, bool, bool, std::string>());
 }
 
 }  // namespace
@@ -179,23 +193,30 @@ void BindOracle(nb::module_& module) {
       .def("summarize", &AskSummary)
       .def("cdf", &AskCdf)
       .def("select", &Choose)
-      .def("sql", [](const OracleHandle& oracle, const std::string& text, bool any_table, const AskOptions& options) {
-        return oracle.Use([&](Oracle& o) -> absl::StatusOr<Results> {
-          PRIVSQ_ASSIGN_OR_RETURN(const SqlBatch batch, SqlBatch::Parse(text));
-          return batch.Run(o, options, any_table);
-        });
-      })
-      .def("sums", [](const OracleHandle& oracle, const nb::list& objects, nb::handle where, bool as_shares, const AskOptions& options) {
-        const std::vector<Expr> values = ToExprs(oracle, objects);
-        const Expr filter = ToExpr(SchemaOf(oracle), where);
-        return oracle.Use([&](Oracle& o) { return Sums(o, values, filter, as_shares, options); });
-      })
-      .def("describe", [](const OracleHandle& oracle, const std::vector<std::string>& columns, nb::handle where, const AskOptions& options) {
+      .def("sql",
+           [](const OracleHandle& oracle, const std::string& text, bool any_table,
+              const AskOptions& options) {
+             return oracle.Use([&](Oracle& o) -> absl::StatusOr<Results> {
+               PRIVSQ_ASSIGN_OR_RETURN(const SqlBatch batch, SqlBatch::Parse(text));
+               return batch.Run(o, options, any_table);
+             });
+           })
+      .def("sums",
+           [](const OracleHandle& oracle, const nb::list& objects, nb::handle where, bool as_shares,
+              const AskOptions& options) {
+             const std::vector<Expr> values = ToExprs(oracle, objects);
+             const Expr filter = ToExpr(SchemaOf(oracle), where);
+             return oracle.Use(
+                 [&](Oracle& o) { return Sums(o, values, filter, as_shares, options); });
+           })
+      .def("describe", [](const OracleHandle& oracle, const std::vector<std::string>& columns,
+                          nb::handle where, const AskOptions& options) {
         const Expr filter = ToExpr(SchemaOf(oracle), where);
         return oracle.Use([&](Oracle& o) { return Describe(o, columns, filter, options); });
       });
   module.def("connect", &Connect);
-  module.def("table_oracle", [](const Table& table) { return OracleHandle(std::make_shared<TableOracle>(table)); });
+  module.def("table_oracle",
+             [](const Table& table) { return OracleHandle(std::make_shared<TableOracle>(table)); });
 }
 
 }  // namespace privsq::python

@@ -28,7 +28,7 @@ class Column {
  public:
   explicit Column(nb::handle parts) {
     const auto kind = nb::cast<std::string>(parts[0]);
-    
+
     if (kind == "numbers") {
       numbers_ = nb::cast<Array<double>>(parts[1]);
       return;
@@ -55,7 +55,6 @@ class Column {
   }
 
  private:
-  
   Array<double> numbers_;
   Array<int64_t> integers_;
   Array<bool> missing_;
@@ -65,7 +64,8 @@ class Column {
 // One missing value makes pandas hold a whole column of integers as floats, which must not show.
 Value Canonical(Value value) {
   const auto* number = std::get_if<double>(&value);
-  const bool whole = number != nullptr && *number == std::floor(*number) && std::abs(*number) < 0x1p63;
+  const bool whole =
+      number != nullptr && *number == std::floor(*number) && std::abs(*number) < 0x1p63;
   return whole ? Value(static_cast<int64_t>(*number)) : value;
 }
 
@@ -77,10 +77,11 @@ absl::StatusOr<Cells> ReadCoded(const Schema& schema, const Field& field, const 
   const int file = memfd_create("privsq", MFD_CLOEXEC);
   if (file < 0) return absl::ErrnoToStatus(errno, "cannot make a file in memory");
   const absl::Cleanup close_file = [&] { close(file); };
-  LoadRequest request{.file = absl::StrCat("/proc/self/fd/", file),
-                      .options = {.header = true, .skip = 0, .delimiter = ',', .decimal = DecimalMark::kPoint},
-                      .schema = {{field}, schema.missing_values},
-                      .allow_missing = true};
+  LoadRequest request{
+      .file = absl::StrCat("/proc/self/fd/", file),
+      .options = {.header = true, .skip = 0, .delimiter = ',', .decimal = DecimalMark::kPoint},
+      .schema = {{field}, schema.missing_values},
+      .allow_missing = true};
   request.schema.fields[0].name = "value";
   std::ofstream(request.file, std::ios::binary) << csv;
   const absl::StatusOr<Loaded> loaded = LoadFile(request);
@@ -108,14 +109,16 @@ absl::StatusOr<Cells> ReadCoded(const Schema& schema, const Field& field, const 
 }
 
 // Numbers for an ordered integer or number need no reading, and are only clamped.
-Cells ReadNumbers(const Schema& schema, const Field& field, const Column& column, std::string& misfit) {
+Cells ReadNumbers(const Schema& schema, const Field& field, const Column& column,
+                  std::string& misfit) {
   std::vector<Value> markers;
   for (const std::string& text : schema.missing_values) {
     if (std::optional<Value> marker = ParseValue(text, field.type)) markers.push_back(*marker);
   }
   const int64_t lowest = field.lowest_rank();
   const int64_t highest = field.highest_rank();
-  Cells cells{.ranks = std::vector<int64_t>(column.size()), .missing = std::vector<uint8_t>(column.size(), 1)};
+  Cells cells{.ranks = std::vector<int64_t>(column.size()),
+              .missing = std::vector<uint8_t>(column.size(), 1)};
   for (size_t row = 0; row < column.size(); ++row) {
     const Value given = column.At(row);
     if (IsMissing(given)) continue;
@@ -133,8 +136,9 @@ Cells ReadNumbers(const Schema& schema, const Field& field, const Column& column
 absl::StatusOr<Cells> Encode(const Schema& schema, const Field& field, const Column& column,
                              std::string& note) {
   std::string misfit;
-  PRIVSQ_ASSIGN_OR_RETURN(Cells cells, column.values().empty() ? ReadNumbers(schema, field, column, misfit)
-                                                               : ReadCoded(schema, field, column, misfit));
+  PRIVSQ_ASSIGN_OR_RETURN(Cells cells, column.values().empty()
+                                           ? ReadNumbers(schema, field, column, misfit)
+                                           : ReadCoded(schema, field, column, misfit));
   const size_t row = std::ranges::find(cells.missing, 1) - cells.missing.begin();
   if (row == cells.size()) return cells;
   if (field.required) {
@@ -142,14 +146,16 @@ absl::StatusOr<Cells> Encode(const Schema& schema, const Field& field, const Col
     return BadInput("row ", row, " has ", IsMissing(value) ? "no value" : Quoted(ToString(value)),
                     " for ", Quoted(field.name), ", which needs one that fits its schema");
   }
-  if (!misfit.empty()) note = absl::StrCat(Quoted(misfit), " does not fit the schema of ", Quoted(field.name));
+  if (!misfit.empty())
+    note = absl::StrCat(Quoted(misfit), " does not fit the schema of ", Quoted(field.name));
   return cells;
 }
 
 // Returns the table and a note for each column that had misfits.
 nb::tuple MakeTable(const std::string& schema_json, const nb::dict& columns, bool allow_missing) {
   Schema schema = Check(ParseSchema(schema_json));
-  std::erase_if(schema.fields, [&](const Field& field) { return !columns.contains(field.name.c_str()); });
+  std::erase_if(schema.fields,
+                [&](const Field& field) { return !columns.contains(field.name.c_str()); });
   std::vector<Column> given;
   for (Field& field : schema.fields) {
     given.emplace_back(columns[field.name.c_str()]);
@@ -158,7 +164,9 @@ nb::tuple MakeTable(const std::string& schema_json, const nb::dict& columns, boo
   std::vector<std::string> notes(given.size());
   Table table = Released([&]() -> absl::StatusOr<Table> {
     std::vector<absl::StatusOr<Cells>> encoded(given.size());
- ParallelFor(given.size(), [&](int64_t i, int) { encoded[i] = Encode(schema, schema.fields[i], given[i], notes[i]); });
+    ParallelFor(given.size(), [&](int64_t i, int) {
+      encoded[i] = Encode(schema, schema.fields[i], given[i], notes[i]);
+    });
     std::vector<Cells> cells;
     for (auto& column : encoded) {
       PRIVSQ_ASSIGN_OR_RETURN(cells.emplace_back(), std::move(column));
@@ -169,7 +177,8 @@ nb::tuple MakeTable(const std::string& schema_json, const nb::dict& columns, boo
   return nb::make_tuple(std::move(table), notes);
 }
 
-void WriteRows(const std::string& path, const std::vector<std::string>& names, const nb::list& columns) {
+void WriteRows(const std::string& path, const std::vector<std::string>& names,
+               const nb::list& columns) {
   std::vector<Column> given;
   for (const nb::handle column : columns) given.emplace_back(column);
   Released([&] {

@@ -21,8 +21,8 @@ bool TakesList(const Syntax& syntax) {
 
 bool TakesConditions(const Syntax& syntax) {
   const std::string& name = syntax.name;
-  return syntax.kind == Syntax::kOperator &&
-         (name == "and" || name == "or" || name == "not" || name == "is true" || name == "is false");
+  return syntax.kind == Syntax::kOperator && (name == "and" || name == "or" || name == "not" ||
+                                              name == "is true" || name == "is false");
 }
 
 }  // namespace
@@ -59,10 +59,12 @@ absl::StatusOr<std::optional<Type>> Unify(const std::vector<Bound*>& values) {
     }
     if (value->type == shared) continue;
     if (!IsNumeric(*value->type) || !IsNumeric(*shared)) {
-      return BadInput("the types ", TypeName(*shared), " and ", TypeName(*value->type), " do not mix",
+      return BadInput("the types ", TypeName(*shared), " and ", TypeName(*value->type),
+                      " do not mix",
                       shared == Type::kDate ? "; write a date in quotes, as '2020-01-31'" : "");
     }
-    shared = value->type == Type::kNumber || shared == Type::kNumber ? Type::kNumber : Type::kInteger;
+    shared =
+        value->type == Type::kNumber || shared == Type::kNumber ? Type::kNumber : Type::kInteger;
   }
   return shared;
 }
@@ -77,7 +79,9 @@ Expr FirstThatHolds(std::span<const Expr> conditions, std::span<const Expr> resu
 
 absl::StatusOr<Bound> Binder::Column(const Syntax& syntax) const {
   if (const auto* table = std::get_if<std::string>(&syntax.value)) {
-    const auto names = [&](const std::string& name) { return absl::EqualsIgnoreCase(name, *table); };
+    const auto names = [&](const std::string& name) {
+      return absl::EqualsIgnoreCase(name, *table);
+    };
     if (std::ranges::none_of(tables_, names)) {
       return BadInput("there is no table ", Quoted(*table),
                       "; a column's name that has a dot goes in double quotes");
@@ -121,7 +125,8 @@ absl::StatusOr<Bound> Binder::Bind(const Syntax& syntax) {
     if (meaning) return *meaning;
   }
   if (syntax.kind == Syntax::kFunction && IsAggregate(syntax.name)) {
-    return source_.Error(syntax.at, "an aggregate cannot stand here; a condition on one goes in HAVING");
+    return source_.Error(syntax.at,
+                         "an aggregate cannot stand here; a condition on one goes in HAVING");
   }
   std::vector<Bound> args;
   PRIVSQ_RETURN_IF_ERROR(AddArguments(syntax, args));
@@ -164,7 +169,8 @@ absl::StatusOr<Bound> Binder::Bind(const Syntax& syntax) {
 absl::StatusOr<Bound> Binder::BindCondition(const Syntax& syntax) {
   PRIVSQ_ASSIGN_OR_RETURN(Bound bound, Bind(syntax));
   if (bound.type == Type::kBoolean) return bound;
-  if (bound.noisy) return source_.Error(syntax.at, "this is not a condition; compare it with a value");
+  if (bound.noisy)
+    return source_.Error(syntax.at, "this is not a condition; compare it with a value");
   PRIVSQ_RETURN_IF_ERROR(source_.Mark(syntax.at, program_.AddCondition(bound.expr).status()));
   return bound;
 }

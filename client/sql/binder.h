@@ -36,7 +36,10 @@ class Binder {
   // `program` checks each part as it is bound, so that an error has its position.
   Binder(const Source& source, Program& program, std::vector<std::string> table_names,
          Hook hook = {})
-      : source_(source), program_(program), tables_(std::move(table_names)), hook_(std::move(hook)) {}
+      : source_(source),
+        program_(program),
+        tables_(std::move(table_names)),
+        hook_(std::move(hook)) {}
 
   absl::StatusOr<Bound> Bind(const Syntax& syntax);
   absl::StatusOr<Bound> BindCondition(const Syntax& syntax);
@@ -53,10 +56,13 @@ class Binder {
 };
 
 // What each kind of syntax makes of its bound arguments, among which lists are spread out.
-absl::StatusOr<Bound> BindOperator(const Schema& schema, const Syntax& syntax, std::vector<Bound>& args);
+absl::StatusOr<Bound> BindOperator(const Schema& schema, const Syntax& syntax,
+                                   std::vector<Bound>& args);
 absl::StatusOr<Bound> BindCase(const Syntax& syntax, std::vector<Bound>& args);
-absl::StatusOr<Bound> BindFunction(const Schema& schema, const Syntax& syntax, std::vector<Bound>& args);
-absl::StatusOr<Bound> BindCast(const Schema& schema, const Syntax& syntax, std::vector<Bound>& args);
+absl::StatusOr<Bound> BindFunction(const Schema& schema, const Syntax& syntax,
+                                   std::vector<Bound>& args);
+absl::StatusOr<Bound> BindCast(const Schema& schema, const Syntax& syntax,
+                               std::vector<Bound>& args);
 
 bool IsAggregate(absl::string_view function);
 

@@ -31,7 +31,8 @@ std::string WordOf(const Bound& bound) {
 
 // ROUND and TRUNC. Halves go away from zero.
 absl::StatusOr<Bound> ToDigits(const Bound& x, std::optional<double> digits, bool round) {
-  if (!digits || std::abs(*digits) > 15) return BadInput("the digits must be a constant from -15 to 15");
+  if (!digits || std::abs(*digits) > 15)
+    return BadInput("the digits must be a constant from -15 to 15");
   const auto scale = static_cast<int64_t>(std::pow(10, std::abs(std::trunc(*digits))));
   const Expr scaled = *digits > 0 ? x.expr * scale : *digits < 0 ? x.expr / scale : x.expr;
   const Expr whole = Truncate(round ? scaled + If(x.expr < 0, -0.5, 0.5) : scaled);
@@ -47,20 +48,28 @@ absl::StatusOr<Bound> WidthBucket(std::vector<Bound>& args, bool listed) {
     }
     return Bound{Total(std::move(passed)), Type::kInteger};
   }
-  const auto number = [&](size_t i) { return args.size() == 4 ? NumberOf(args[i]).value_or(NAN) : NAN; };
+  const auto number = [&](size_t i) {
+    return args.size() == 4 ? NumberOf(args[i]).value_or(NAN) : NAN;
+  };
   const double width = number(2) - number(1);
   const double count = number(3);
   if (!(std::abs(width) > 0 && count >= 1) || count != std::floor(count)) {
-    return BadInput("write WIDTH_BUCKET(x, low, high, count) or WIDTH_BUCKET(x, ARRAY[edges]), with constants");
+    return BadInput(
+        "write WIDTH_BUCKET(x, low, high, count) or WIDTH_BUCKET(x, ARRAY[edges]), with constants");
   }
-  return Bound{Clamp(Floor((args[0].expr - number(1)) * count / width) + 1, 0, count + 1), Type::kInteger};
+  return Bound{Clamp(Floor((args[0].expr - number(1)) * count / width) + 1, 0, count + 1),
+               Type::kInteger};
 }
 
 absl::StatusOr<Bound> PartOfDate(const std::string& part, const Bound& date) {
-  static const auto* const kParts = new std::map<std::string, DatePart>{
-      {"year", DatePart::kYear}, {"quarter", DatePart::kQuarter}, {"month", DatePart::kMonth},
-      {"day", DatePart::kDay},   {"dow", DatePart::kDayOfWeek}};
-  if (part == "decade") return Bound{Floor(Extract(DatePart::kYear, date.expr) / 10), Type::kNumber};
+  static const auto* const kParts =
+      new std::map<std::string, DatePart>{{"year", DatePart::kYear},
+                                          {"quarter", DatePart::kQuarter},
+                                          {"month", DatePart::kMonth},
+                                          {"day", DatePart::kDay},
+                                          {"dow", DatePart::kDayOfWeek}};
+  if (part == "decade")
+    return Bound{Floor(Extract(DatePart::kYear, date.expr) / 10), Type::kNumber};
   if (part == "isodow") {
     return Bound{Extract(DatePart::kDayOfWeek, date.expr - 1) + 1, Type::kNumber};
   }
@@ -83,7 +92,8 @@ absl::StatusOr<Bound> StartOf(const std::string& period, const Expr& date) {
   if (period == "week") return Bound{date - Extract(DatePart::kDayOfWeek, date - 1), Type::kDate};
   if (period == "month") return Bound{date - (Extract(DatePart::kDay, date) - 1), Type::kDate};
   if (period == "year") return Bound{Expr(Date{}) + DaysToYear(year), Type::kDate};
-  if (period != "quarter") return BadInput("DATE_TRUNC takes 'year', 'quarter', 'month', 'week' or 'day'");
+  if (period != "quarter")
+    return BadInput("DATE_TRUNC takes 'year', 'quarter', 'month', 'week' or 'day'");
   // Later quarters are counted back from the next year, past any leap day.
   const Expr quarter = Extract(DatePart::kQuarter, date);
   const Expr later = DaysToYear(year + 1) - If(quarter == 2, 275, If(quarter == 3, 184, 92));
@@ -104,7 +114,10 @@ absl::StatusOr<Bound> Choice(const std::string& name, std::vector<Bound>& args) 
   std::vector<Expr> terms;
   for (const Bound& arg : args) terms.push_back(arg.expr);
   if (name == "nullif") return Bound{If(terms[0] == terms[1], Value(), terms[0]), args[0].type};
-  return Bound{name == "least" ? Least(terms) : name == "greatest" ? Greatest(terms) : Coalesce(terms), type};
+  return Bound{name == "least"      ? Least(terms)
+               : name == "greatest" ? Greatest(terms)
+                                    : Coalesce(terms),
+               type};
 }
 
 absl::StatusOr<Bound> Days(const std::vector<Bound>& args) {
@@ -155,12 +168,14 @@ absl::StatusOr<Bound> BindFunction(const Schema& schema, const Syntax& syntax,
       return ToDigits(args[0], count == 2 ? NumberOf(args[1]) : 0, name == "round");
     }
   }
-  return BadInput("there is no function ", Quoted(name), " of these arguments; the aggregates are ",
-                  "COUNT, SUM, AVG, VARIANCE, STDDEV, MEDIAN and PERCENTILE_DISC, and other functions ",
-                  "include ABS, FLOOR, ROUND, LEAST, GREATEST, COALESCE, WIDTH_BUCKET and EXTRACT");
+  return BadInput(
+      "there is no function ", Quoted(name), " of these arguments; the aggregates are ",
+      "COUNT, SUM, AVG, VARIANCE, STDDEV, MEDIAN and PERCENTILE_DISC, and other functions ",
+      "include ABS, FLOOR, ROUND, LEAST, GREATEST, COALESCE, WIDTH_BUCKET and EXTRACT");
 }
 
-absl::StatusOr<Bound> BindCast(const Schema& schema, const Syntax& syntax, std::vector<Bound>& args) {
+absl::StatusOr<Bound> BindCast(const Schema& schema, const Syntax& syntax,
+                               std::vector<Bound>& args) {
   const std::string& name = syntax.name;
   if (name == "interval") return Days(args);
   Type type = Type::kString;
@@ -185,8 +200,9 @@ absl::StatusOr<Bound> BindCast(const Schema& schema, const Syntax& syntax, std::
     absl::Status status;
     absl::StatusOr<Bound> cast = MapValues(schema, x, type, [&](const Value& value) {
       const std::optional<Value> read = ParseValue(ToString(value), type);
-      if (!read) status = BadInput(Quoted(ToString(value)), " is not of type ", TypeName(type),
-                                   type == Type::kDate ? "; write a date as 'YYYY-MM-DD'" : "");
+      if (!read)
+        status = BadInput(Quoted(ToString(value)), " is not of type ", TypeName(type),
+                          type == Type::kDate ? "; write a date as 'YYYY-MM-DD'" : "");
       return read.value_or(Missing{});
     });
     return status.ok() ? cast : status;

@@ -33,12 +33,12 @@ absl::Status Source::Mark(size_t at, const absl::Status& status) const {
 
   const std::string before =
       (first > line_start ? "..." : "") + Shown(text.substr(first, at - first));
-  return {status.code(),
-          absl::StrCat("line ", std::count(text.begin(), text.begin() + at, '\n') + 1, ", column ",
-                       Characters(text.substr(line_start, at - line_start)) + 1, ": ",
-                       status.message(), "\n  ", before, Shown(text.substr(at, last - at)),
-                       last < line_end ? "..." : "", "\n  ", std::string(Characters(before), ' '),
-                       "^")};
+  return {
+      status.code(),
+      absl::StrCat("line ", std::count(text.begin(), text.begin() + at, '\n') + 1, ", column ",
+                   Characters(text.substr(line_start, at - line_start)) + 1, ": ", status.message(),
+                   "\n  ", before, Shown(text.substr(at, last - at)), last < line_end ? "..." : "",
+                   "\n  ", std::string(Characters(before), ' '), "^")};
 }
 
 size_t Source::Advance(size_t from, size_t characters) const {
@@ -49,7 +49,9 @@ size_t Source::Advance(size_t from, size_t characters) const {
 }
 
 std::string Source::ReadName(size_t& at) const {
-  const auto peek = [&](size_t ahead = 0) { return at + ahead < text_.size() ? text_[at + ahead] : '\0'; };
+  const auto peek = [&](size_t ahead = 0) {
+    return at + ahead < text_.size() ? text_[at + ahead] : '\0';
+  };
   std::string name;
   if (peek() == '"') {
     for (++at; peek() != '\0' && (peek() != '"' || peek(1) == '"'); at += peek() == '"' ? 2 : 1) {

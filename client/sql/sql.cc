@@ -28,7 +28,9 @@ absl::StatusOr<Expr> ParseOne(const Schema& schema, absl::string_view text, bool
     if (statements.size() > 1 || select.items.size() > 1 || !select.items[0].alias.empty() ||
         !select.table.empty() || select.where || !select.group_by.empty() || select.having ||
         !select.order_by.empty() || select.limit || select.offset) {
-      return source.Error(0, "write one expression, such as age > 40; a name that has spaces goes in double quotes");
+      return source.Error(
+          0,
+          "write one expression, such as age > 40; a name that has spaces goes in double quotes");
     }
     syntax = select.items[0].value;
   }
@@ -60,13 +62,15 @@ absl::StatusOr<SqlBatch> SqlBatch::Parse(absl::string_view text) {
 
 std::string SqlBatch::table() const { return parsed_->selects[0].table; }
 
-absl::StatusOr<Results> SqlBatch::Run(Oracle& oracle, const AskOptions& options, bool any_table) const {
+absl::StatusOr<Results> SqlBatch::Run(Oracle& oracle, const AskOptions& options,
+                                      bool any_table) const {
   const Dataset& dataset = oracle.dataset();
   std::optional<Program> program;
   std::vector<sql::Statement> statements;
   std::vector<Summary> summaries;
   for (const sql::Select& select : parsed_->selects) {
-    if (!select.table.empty() && !any_table && !IsExact(oracle) && !NamesDataset(select.table, dataset.name)) {
+    if (!select.table.empty() && !any_table && !IsExact(oracle) &&
+        !NamesDataset(select.table, dataset.name)) {
       return parsed_->source.Error(select.table_at, "the dataset is ", Quoted(dataset.name),
                                    ", not ", Quoted(select.table));
     }
@@ -90,7 +94,8 @@ absl::StatusOr<Results> RunSql(Oracle& oracle, absl::string_view text, const Ask
 bool NamesDataset(absl::string_view written, absl::string_view dataset) {
   constexpr size_t kLongestName = 63;  // PostgreSQL's parser cuts names short.
   return std::ranges::equal(written, dataset.substr(0, kLongestName), [](char a, char b) {
-    return absl::ascii_tolower(a) == absl::ascii_tolower(b) || (a == '_' && !absl::ascii_isalnum(b));
+    return absl::ascii_tolower(a) == absl::ascii_tolower(b) ||
+           (a == '_' && !absl::ascii_isalnum(b));
   });
 }
 

@@ -18,8 +18,9 @@ class SqlBatch {
   std::string table() const;
 
   // One table for each statement, for one price and at one confidence. With `any_table`, FROM may
-// name anything, as it may for a public table or a release.
-  absl::StatusOr<Results> Run(Oracle& oracle, const AskOptions& options, bool any_table = false) const;
+  // name anything, as it may for a public table or a release.
+  absl::StatusOr<Results> Run(Oracle& oracle, const AskOptions& options,
+                              bool any_table = false) const;
 
  private:
   struct Parsed;

@@ -77,7 +77,8 @@ class StatementBinder {
     PRIVSQ_RETURN_IF_ERROR(ReadCount(select_.limit, statement_.limit));
     PRIVSQ_RETURN_IF_ERROR(ReadCount(select_.offset, statement_.offset));
     if (statement_.summary.aggregates.empty()) {
-      return source_.Error(select_.items[0].value.at, "a statement needs an aggregate, such as COUNT(*)");
+      return source_.Error(select_.items[0].value.at,
+                           "a statement needs an aggregate, such as COUNT(*)");
     }
     return std::move(statement_);
   }
@@ -101,7 +102,8 @@ class StatementBinder {
       }
     }
     PRIVSQ_ASSIGN_OR_RETURN(const Bound bound, rows_.Bind(*key));
-    if (std::ranges::any_of(keys_, [&](const Expr& other) { return SameExpr(other, bound.expr); })) {
+    if (std::ranges::any_of(keys_,
+                            [&](const Expr& other) { return SameExpr(other, bound.expr); })) {
       return absl::OkStatus();
     }
     const GroupBy by{.value = bound.expr};
@@ -157,8 +159,9 @@ class StatementBinder {
 
   absl::Status AddOrder(const OrderItem& item) {
     PRIVSQ_ASSIGN_OR_RETURN(const int place, Ordinal(item.value));
-    PRIVSQ_ASSIGN_OR_RETURN(const Bound value, place >= 0 ? statement_.outputs[first_outputs_[place]].value
-                                                          : Grouped(item.value, groups_.Bind(item.value)));
+    PRIVSQ_ASSIGN_OR_RETURN(const Bound value, place >= 0
+                                                   ? statement_.outputs[first_outputs_[place]].value
+                                                   : Grouped(item.value, groups_.Bind(item.value)));
     statement_.order.push_back({value.expr, item.descending, item.nulls_first});
     return absl::OkStatus();
   }
@@ -180,7 +183,8 @@ class StatementBinder {
   }
 
   absl::Status ReadCount(const std::optional<Syntax>& syntax, size_t& count) {
-    if (!syntax || (syntax->kind == Syntax::kConstant && IsMissing(syntax->value))) return absl::OkStatus();
+    if (!syntax || (syntax->kind == Syntax::kConstant && IsMissing(syntax->value)))
+      return absl::OkStatus();
     PRIVSQ_ASSIGN_OR_RETURN(const double number, rows_.BindNumber(*syntax));
     if (number < 0) return source_.Error(syntax->at, "LIMIT and OFFSET cannot be negative");
     count = static_cast<size_t>(std::min(std::round(number), 1e18));
@@ -193,7 +197,8 @@ class StatementBinder {
       return syntax.partition ? AddTotal(syntax) : AddAggregate(syntax);
     }
     for (const Statement::Output& output : statement_.outputs) {
-      if (names_outputs_ && IsMissing(syntax.value) && absl::EqualsIgnoreCase(output.name, syntax.name)) {
+      if (names_outputs_ && IsMissing(syntax.value) &&
+          absl::EqualsIgnoreCase(output.name, syntax.name)) {
         return output.value;
       }
     }
@@ -202,7 +207,8 @@ class StatementBinder {
 
   absl::StatusOr<Bound> AddTotal(const Syntax& call) {
     if (call.name != "sum" || call.args.size() != 1 || !call.filter.empty()) {
-      return source_.Error(call.at, "OVER is only for totals of groups, as in SUM(COUNT(*)) OVER ()");
+      return source_.Error(call.at,
+                           "OVER is only for totals of groups, as in SUM(COUNT(*)) OVER ()");
     }
     std::vector<Expr> parts;
     for (const std::vector<Syntax>* list : {&call.args, &*call.partition}) {
@@ -219,7 +225,8 @@ class StatementBinder {
   absl::StatusOr<Bound> AddAggregate(const Syntax& call) {
     const auto kind = AggregateKinds().find(call.name);
     if (kind == AggregateKinds().end()) {
-      return source_.Error(call.at, absl::AsciiStrToUpper(call.name), " is one person's value, so it ",
+      return source_.Error(call.at, absl::AsciiStrToUpper(call.name),
+                           " is one person's value, so it ",
                            "cannot be private; ask for a percentile, as in PERCENTILE_DISC(",
                            call.name == "min" ? "0.01" : "0.99", ") WITHIN GROUP (ORDER BY x)");
     }
@@ -227,7 +234,9 @@ class StatementBinder {
     const bool ranked = TakesRank(call);
     if (call.args.size() + call.within_group.size() != (ranked ? 2 : 1) || call.args.empty()) {
       return source_.Error(call.at, "write ", absl::AsciiStrToUpper(call.name),
-                           ranked ? "(0.9) WITHIN GROUP (ORDER BY x)" : call.name == "count" ? "(*) or COUNT(x)" : "(x)");
+                           ranked                 ? "(0.9) WITHIN GROUP (ORDER BY x)"
+                           : call.name == "count" ? "(*) or COUNT(x)"
+                                                  : "(x)");
     }
     const Syntax& argument = call.within_group.empty() ? call.args[0] : call.within_group[0];
     Bound value = Literal(int64_t{1});
@@ -246,10 +255,14 @@ class StatementBinder {
     PRIVSQ_RETURN_IF_ERROR(source_.Mark(call.at, CheckAggregate(schema_, aggregate)));
 
     std::vector<Aggregate>& all = statement_.summary.aggregates;
-    const size_t index = std::ranges::find_if(all, [&](const Aggregate& other) {
-      return other.kind == aggregate.kind && other.rank == aggregate.rank &&
-             SameExpr(other.filter, aggregate.filter) && SameExpr(other.value, aggregate.value);
-    }) - all.begin();
+    const size_t index = std::ranges::find_if(all,
+                                              [&](const Aggregate& other) {
+                                                return other.kind == aggregate.kind &&
+                                                       other.rank == aggregate.rank &&
+                                                       SameExpr(other.filter, aggregate.filter) &&
+                                                       SameExpr(other.value, aggregate.value);
+                                              }) -
+                         all.begin();
     const bool keeps_type = (value.type == Type::kDate || value.type == Type::kString) &&
                             (aggregate.is_percentile() || aggregate.kind == Aggregate::kMean);
     if (index == all.size()) all.push_back(std::move(aggregate));
@@ -275,10 +288,13 @@ bool IsAggregate(absl::string_view function) {
   return AggregateKinds().contains(function) || function == "min" || function == "max";
 }
 
-Expr AggregateColumn(size_t index) { return Col(std::string(1, '\0') + absl::StrCat("aggregate ", index)); }
+Expr AggregateColumn(size_t index) {
+  return Col(std::string(1, '\0') + absl::StrCat("aggregate ", index));
+}
 Expr TotalColumn(size_t index) { return Col(std::string(1, '\0') + absl::StrCat("total ", index)); }
 
-absl::StatusOr<Statement> BindStatement(const Source& source, Program& program, const Select& select) {
+absl::StatusOr<Statement> BindStatement(const Source& source, Program& program,
+                                        const Select& select) {
   return StatementBinder(source, program, select).Run();
 }
 

@@ -41,7 +41,8 @@ struct Statement {
 Expr AggregateColumn(size_t index);
 Expr TotalColumn(size_t index);
 
-absl::StatusOr<Statement> BindStatement(const Source& source, Program& program, const Select& select);
+absl::StatusOr<Statement> BindStatement(const Source& source, Program& program,
+                                        const Select& select);
 
 // Applies HAVING, ORDER BY, LIMIT and the select list to the summary's answers.
 ResultTable Shape(const Statement& statement, ResultTable answers);

@@ -94,7 +94,8 @@ absl::StatusOr<Bound> MapValues(const Schema& schema, const Bound& x, Type type,
     sources.resize(results.size());
     sources[place->second].push_back(label);
   }
-  if (results.size() > kMostResults) return BadInput("this has more than ", kMostResults, " values");
+  if (results.size() > kMostResults)
+    return BadInput("this has more than ", kMostResults, " values");
   if (type == Type::kBoolean && places.size() == 2) {
     return Bound{In(x.expr, sources[places[true]]), type};
   }
@@ -127,7 +128,8 @@ absl::StatusOr<Bound> Concatenate(const Schema& schema, const Bound& a, const Bo
   if (!constant) return BadInput("one side of || must be a constant; group by both values instead");
   if (IsMissing(*constant)) return Literal(Missing{});
   return MapValues(schema, before ? b : a, Type::kString, [&](const Value& value) {
-    return Value(before ? ToString(*constant) + ToString(value) : ToString(value) + ToString(*constant));
+    return Value(before ? ToString(*constant) + ToString(value)
+                        : ToString(value) + ToString(*constant));
   });
 }
 

@@ -10,7 +10,8 @@ namespace privsq::sql {
 absl::StatusOr<Bound> MapValues(const Schema& schema, const Bound& x, Type type,
                                 absl::FunctionRef<Value(const Value&)> function);
 
-absl::StatusOr<Bound> Like(const Schema& schema, const Bound& x, const Bound& pattern, bool any_case);
+absl::StatusOr<Bound> Like(const Schema& schema, const Bound& x, const Bound& pattern,
+                           bool any_case);
 absl::StatusOr<Bound> Concatenate(const Schema& schema, const Bound& a, const Bound& b);
 
 // Empty if `name` is no function of text.

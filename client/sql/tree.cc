@@ -54,9 +54,11 @@ class Reader {
     const Tree& tree = Part(Part(raw, "stmt"), "SelectStmt");
     Select select;
     if (tree.is_null()) Refuse("only SELECT statements can be asked");
-    if (Text(tree, "op") != "SETOP_NONE") Refuse("UNION and the like are not supported; separate statements with ';'");
+    if (Text(tree, "op") != "SETOP_NONE")
+      Refuse("UNION and the like are not supported; separate statements with ';'");
     if (tree.contains("withClause")) Refuse("WITH is not supported; write one SELECT on the table");
-    if (tree.contains("distinctClause")) Refuse("DISTINCT is not supported; use GROUP BY with COUNT(*)");
+    if (tree.contains("distinctClause"))
+      Refuse("DISTINCT is not supported; use GROUP BY with COUNT(*)");
     for (const char* clause : {"intoClause", "valuesLists", "windowClause", "lockingClause"}) {
       if (tree.contains(clause)) Refuse("INTO, VALUES, WINDOW and FOR UPDATE are not supported");
     }
@@ -158,8 +160,10 @@ class Reader {
       return Operator(at, name.substr(0, name.find('_')), All(tree, {"args"}));
     }
     if (type == "NullTest" || type == "BooleanTest") {
-      const std::string test = absl::AsciiStrToLower(Text(tree, "nulltesttype") + Text(tree, "booltesttype"));
-      const std::string name = absl::StrReplaceAll(test, {{"_not", ""}, {"_", " "}, {"unknown", "null"}});
+      const std::string test =
+          absl::AsciiStrToLower(Text(tree, "nulltesttype") + Text(tree, "booltesttype"));
+      const std::string name =
+          absl::StrReplaceAll(test, {{"_not", ""}, {"_", " "}, {"unknown", "null"}});
       return NotIf(absl::StrContains(test, "_not"), Operator(at, name, All(tree, {"arg"})));
     }
     if (type == "TypeCast") {
@@ -190,7 +194,8 @@ class Reader {
     if (tree.contains("isnull")) return Missing{};
     const std::string digits = Text(Part(tree, "fval"), "fval");
     if (int64_t integer = 0; absl::SimpleAtoi(digits, &integer)) return integer;
-    if (double number = 0; absl::SimpleAtod(digits, &number) && std::isfinite(number)) return number;
+    if (double number = 0; absl::SimpleAtod(digits, &number) && std::isfinite(number))
+      return number;
     Refuse("this is not a number that can be used");
     return Missing{};
   }
@@ -244,7 +249,8 @@ class Reader {
     if (kind == "AEXPR_ILIKE") return apply(name[0] == '!', "ilike");
     if (absl::EndsWith(kind, "_BETWEEN")) return apply(kind != "AEXPR_BETWEEN", "between");
     if (absl::EndsWith(kind, "_DISTINCT")) return apply(kind == "AEXPR_DISTINCT", "is the same as");
-    if (kind == "AEXPR_NULLIF") return {Syntax::kFunction, at, "nullif", All(tree, {"lexpr", "rexpr"})};
+    if (kind == "AEXPR_NULLIF")
+      return {Syntax::kFunction, at, "nullif", All(tree, {"lexpr", "rexpr"})};
     Refuse("this operator is not supported");
     return {};
   }

@@ -26,12 +26,14 @@ std::vector<Value> Rising(std::vector<Value> points) {
 
 // Distinct values to price the counts with, before the real points are known.
 std::vector<Value> StandIns(const Scale& scale, int64_t count) {
-  const double first = AsNumber(scale.least).value_or(AsNumber(scale.greatest).value_or(0) - count - 1);
+  const double first =
+      AsNumber(scale.least).value_or(AsNumber(scale.greatest).value_or(0) - count - 1);
   const double step = std::max(1.0, std::abs(first) * 0x1p-40);
   std::vector<Value> points;
   for (int64_t i = 0; i < count; ++i) {
-    points.push_back(scale.type.type == Type::kString ? Value(absl::StrFormat("%04d", i))
-                                                      : ValueOfType(first + i * step, scale.type.type));
+    points.push_back(scale.type.type == Type::kString
+                         ? Value(absl::StrFormat("%04d", i))
+                         : ValueOfType(first + i * step, scale.type.type));
   }
   return points;
 }
@@ -76,7 +78,8 @@ absl::StatusOr<Results> Cdf(Oracle& oracle, const CdfRequest& request, const Ask
   int guide = -1;
   if (by_quantiles) {
     if (oracle.extended() == nullptr) {
-      return BadInput("the schema does not bound ", ToString(request.value, 80), "; name the points");
+      return BadInput("the schema does not bound ", ToString(request.value, 80),
+                      "; name the points");
     }
     const int64_t count = request.points > 0 ? request.points : kQuantilePoints;
     QuantileRequest quantiles{request.value, request.filter};
@@ -84,21 +87,24 @@ absl::StatusOr<Results> Cdf(Oracle& oracle, const CdfRequest& request, const Ask
     guide = purchase.PlanGuide(std::move(quantiles), kQuantileWeight, 1 / (count + 1.0));
     points = StandIns(scale, count);
   } else if (to_the_end) {
-    points = scale.Thresholds(request.points > 0              ? request.points
+    points = scale.Thresholds(request.points > 0            ? request.points
                               : scale.ListsAll(kMostPoints) ? kMostPoints
                                                             : kRoundPoints);
   }
   const auto prefixes_at = [&] {
-    return Prefixes(request.value, request.filter, points, to_the_end, IsExact(oracle) && to_the_end);
+    return Prefixes(request.value, request.filter, points, to_the_end,
+                    IsExact(oracle) && to_the_end);
   };
   Prefixes prefixes = prefixes_at();
   // Shares of the whole table come with their own margins, so the tolerance bounds each directly.
   const bool whole_table = !scale.type.nullable && SameExpr(request.filter, true);
-  const int call = purchase.Plan(
-      QueryRequest{.statistics = prefixes.statistics(), .as_shares = whole_table}, 1 - kQuantileWeight);
+  const int call =
+      purchase.Plan(QueryRequest{.statistics = prefixes.statistics(), .as_shares = whole_table},
+                    1 - kQuantileWeight);
   PRIVSQ_RETURN_IF_ERROR(purchase.Settle());
   if (options.quote) {
-    return Results{.receipt = purchase.receipt(), .at_most = by_quantiles && !options.spend.is_budget()};
+    return Results{.receipt = purchase.receipt(),
+                   .at_most = by_quantiles && !options.spend.is_budget()};
   }
 
   if (by_quantiles) {
@@ -110,9 +116,9 @@ absl::StatusOr<Results> Cdf(Oracle& oracle, const CdfRequest& request, const Ask
   PRIVSQ_ASSIGN_OR_RETURN(const QueryReply reply, purchase.BuyQuery(call));
   ResultColumn shares = Shares(prefixes.Read(reply.answers, 0, 1), points.size(), whole_table,
                                reply.receipt.size, purchase.SamplingFor(points.size()));
-  ResultTable table{{{.name = request.name == shares.name ? "value" : request.name,
-                      .values = std::move(points)},
-                     std::move(shares)}};
+  ResultTable table{
+      {{.name = request.name == shares.name ? "value" : request.name, .values = std::move(points)},
+       std::move(shares)}};
   return Results{.tables = {std::move(table)}, .receipt = purchase.receipt()};
 }
 

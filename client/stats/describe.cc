@@ -65,7 +65,7 @@ absl::StatusOr<Results> Describe(Oracle& oracle, const std::vector<std::string>&
     summaries.push_back(Overview(field, filter, oracle.extended() != nullptr));
   }
   for (const Field& field : fields) {
-    const bool listable = field.open() ? CanFindCommonValues(oracle)
+    const bool listable = field.open()     ? CanFindCommonValues(oracle)
                           : field.listed() ? field.levels.size() <= kMostLevels
                                            : field.type == Type::kBoolean;
     if (listable) summaries.push_back({{{"count"}}, {{field.name, Col(field.name)}}, filter});

@@ -37,7 +37,9 @@ double Number(const Slot& slot) { return AsNumber(slot.value).value_or(0); }
 Type TypeOfSlot(const Slot& slot) { return TypeOf(slot.value).value_or(Type::kNumber); }
 
 // Where noise decides whether a value is missing, its interval has no ends.
-bool MayBeMissing(const Slot& slot) { return std::isinf(slot.interval.low) && std::isinf(slot.interval.high); }
+bool MayBeMissing(const Slot& slot) {
+  return std::isinf(slot.interval.low) && std::isinf(slot.interval.high);
+}
 
 // Missing because `cause` is. If noise decided that, the true value could be anything.
 Slot MissingLike(const Slot& cause) { return Certain(cause) ? Exactly(Missing{}) : Slot{}; }
@@ -159,13 +161,13 @@ Slot Apply(const ExprNode& node, const std::vector<int>& args, const std::vector
   switch (node.op) {
     case Op::kIsMissing:
       if (MayBeMissing(first)) return {IsMissing(first.value), {0, 1}};
- return Exactly(IsMissing(first.value));
+      return Exactly(IsMissing(first.value));
     case Op::kIf: {
       const Slot& taken = slots[args[Holds(first) ? 1 : 2]];
       const Slot& other = slots[args[Holds(first) ? 2 : 1]];
       if (Certain(first)) return taken;
       if (IsMissing(taken.value) || IsMissing(other.value)) return {taken.value};
- return {taken.value, Hull(taken.interval, other.interval)};
+      return {taken.value, Hull(taken.interval, other.interval)};
     }
     case Op::kNot:
     case Op::kIn:

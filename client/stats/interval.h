@@ -47,7 +47,8 @@ class Sampling {
 
   bool on() const { return log_odds_ > 0; }
 
-  // Where the population's mean lies, if the mean of at least `rows` values in `range` is in `mean`.
+  // Where the population's mean lies, if the mean of at least `rows` values in `range` is in
+  // `mean`.
   Interval Mean(Interval mean, Interval range, double rows) const;
   // The same for the expected sum over a table of this size.
   Interval Sum(Interval sum, Interval range) const;

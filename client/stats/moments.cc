@@ -59,7 +59,9 @@ absl::StatusOr<Moments> Moments::Create(const Schema& schema, const Aggregate& a
   const Expr& x = aggregate.value;
   const Expr rows = Both(filter, aggregate.filter);
   const Field* field = FieldOf(schema, x);
-  const bool never_missing = field != nullptr ? field->required : x.node().op == Op::kConstant && !IsMissing(x.node().values[0]);
+  const bool never_missing = field != nullptr
+                                 ? field->required
+                                 : x.node().op == Op::kConstant && !IsMissing(x.node().values[0]);
   if (aggregate.kind != Aggregate::kSum) {
     moments.statistics_.push_back({1, never_missing ? rows : Both(rows, !IsNull(x))});
   }
@@ -85,10 +87,10 @@ absl::StatusOr<Moments> Moments::Create(const Schema& schema, const Aggregate& a
 
   const bool whole = type.type != Type::kNumber;
   moments.centre_ = Middle(moments.range_, whole);
-  const Expr distance = type.type == Type::kDate
-                            ? x - Expr(ValueOfType(moments.centre_ = std::floor(moments.centre_),
-                                                   Type::kDate))
-                            : Minus(x, moments.centre_);
+  const Expr distance =
+      type.type == Type::kDate
+          ? x - Expr(ValueOfType(moments.centre_ = std::floor(moments.centre_), Type::kDate))
+          : Minus(x, moments.centre_);
   moments.statistics_.push_back({distance, rows});
   if (aggregate.kind == Aggregate::kMean) return moments;
 
@@ -135,7 +137,8 @@ Estimate Moments::ReadSpread(std::span<const Answer> answers, size_t cell,
       return 1 + 1 / std::max(count.values[cell] + error - 1, 1.0);
     };
     value *= correction(0);
-    if (!sampling.on()) interval = interval * Interval{correction(count.margin), correction(-count.margin)};
+    if (!sampling.on())
+      interval = interval * Interval{correction(count.margin), correction(-count.margin)};
   }
   if (kind_ == Aggregate::kStandardDeviation || kind_ == Aggregate::kPopulationStandardDeviation) {
     value = std::sqrt(value);

@@ -66,7 +66,8 @@ bool Scale::ListsAll(size_t most) const {
 std::vector<Value> Scale::Thresholds(size_t most) const {
   if (!levels.empty() && ListsAll(most)) return levels;
   // A step is `multiple` times ten to the `power`, so that thresholds are short decimals.
-  const double least_step = ListsAll(most) ? 1 : (type.high - type.low) / std::max<double>(most - 1, 1);
+  const double least_step =
+      ListsAll(most) ? 1 : (type.high - type.low) / std::max<double>(most - 1, 1);
   if (least_step == 0) return {greatest};
   const double power = std::floor(std::log10(least_step));
   const double ten = std::pow(10, std::abs(power));
@@ -89,8 +90,7 @@ std::vector<Value> Scale::Thresholds(size_t most) const {
 
 Prefixes::Prefixes(const Expr& value, const Expr& filter, const std::vector<Value>& thresholds,
                    bool to_the_end, bool exact)
-    : size_(thresholds.size() + (to_the_end ? 0 : 1)),
-      histogram_(exact && size_ > 2) {
+    : size_(thresholds.size() + (to_the_end ? 0 : 1)), histogram_(exact && size_ > 2) {
   const Expr present = Both(filter, !IsNull(value));
   std::vector<Value> edges;
   for (size_t i = 0; i + 1 < size_; ++i) {

@@ -52,7 +52,9 @@ absl::StatusOr<Cost> BudgetOf(const Spend& spend, const Guarantee& guarantee, bo
 
 }  // namespace
 
-int Purchase::Plan(Request request, double weight) { return PlanGuide(std::move(request), weight, 0); }
+int Purchase::Plan(Request request, double weight) {
+  return PlanGuide(std::move(request), weight, 0);
+}
 
 int Purchase::PlanGuide(Request request, double weight, double enough) {
   enough_.push_back(enough);
@@ -72,7 +74,7 @@ absl::StatusOr<std::vector<Spend>> Purchase::Divide() const {
   if (calls_.size() == 1 || !whole.is_budget() || IsExact(oracle_)) return spends;
 
   const auto uses_delta = [&](const Request& call) { return UsesDelta(call, oracle_.dataset()); };
- const int64_t stable = std::ranges::count_if(calls_, uses_delta);
+  const int64_t stable = std::ranges::count_if(calls_, uses_delta);
   PRIVSQ_ASSIGN_OR_RETURN(const Cost budget,
                           BudgetOf(whole, oracle_.dataset().guarantee, stable > 0));
   const double total = std::accumulate(weights_.begin(), weights_.end(), 0.0);
@@ -113,7 +115,9 @@ absl::Status Purchase::Settle() {
   if (!options_.quote && (calls_.size() == 1 || IsExact(oracle_))) return absl::OkStatus();
 
   Receipt quoted;
-  for (size_t i = 0; i < calls_.size(); ++i) { PRIVSQ_ASSIGN_OR_RETURN(const Receipt part, Quote(calls_[i])); AddTo(quoted, part, i == 0, enough_[i] > 0);
+  for (size_t i = 0; i < calls_.size(); ++i) {
+    PRIVSQ_ASSIGN_OR_RETURN(const Receipt part, Quote(calls_[i]));
+    AddTo(quoted, part, i == 0, enough_[i] > 0);
   }
   if (options_.quote) {
     total_ = quoted;

@@ -61,7 +61,7 @@ class Purchase {
   std::vector<Request> calls_;
   std::vector<double> weights_;
   std::vector<double> enough_;  // 0 unless the call is a guide.
-  absl::Status shortfall_;  // If not OK, only stored answers can be had.
+  absl::Status shortfall_;      // If not OK, only stored answers can be had.
   Receipt total_;
   int bought_ = 0;
 };

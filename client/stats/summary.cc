@@ -52,10 +52,10 @@ class TableWork {
       in_query += set.needs_call() ? kGroupSizesWeight : kPercentilesWeight;
     }
     for (const Grouping& grouping : groupings_) {
-      const FrequentRequest request{.column = grouping.open_column, .filter = summary_.filter, .limit = open_limit_};
-      frequent_calls_.push_back(grouping.open_column.empty()
-                                    ? -1
-                                    : purchase.Plan(request, std::max(in_query, 1.0)));
+      const FrequentRequest request{
+          .column = grouping.open_column, .filter = summary_.filter, .limit = open_limit_};
+      frequent_calls_.push_back(
+          grouping.open_column.empty() ? -1 : purchase.Plan(request, std::max(in_query, 1.0)));
     }
     return in_query;
   }
@@ -110,7 +110,8 @@ class TableWork {
   absl::StatusOr<ResultTable> Finish(Purchase& purchase, std::span<const Answer> answers,
                                      const Sampling& sampling) {
     for (auto& [set, first] : percentiles_) {
-      if (set.needs_call()) PRIVSQ_RETURN_IF_ERROR(set.Buy(purchase, Keys(), answers[first], sampling));
+      if (set.needs_call())
+        PRIVSQ_RETURN_IF_ERROR(set.Buy(purchase, Keys(), answers[first], sampling));
     }
     ResultTable table;
     for (const GroupBy& key : summary_.keys) table.columns.push_back({key.name});

@@ -34,15 +34,18 @@ std::string ValueText(const Estimate& estimate) {
 std::string IntervalText(const Estimate& estimate) {
   if (estimate.low == estimate.value && estimate.high == estimate.value) return "";
   // The nudge keeps an end that is already round where it is.
-  const std::string low = Shown(estimate.low, estimate, [](double x) { return std::floor(x + 1e-6); });
-  const std::string high = Shown(estimate.high, estimate, [](double x) { return std::ceil(x - 1e-6); });
+  const std::string low =
+      Shown(estimate.low, estimate, [](double x) { return std::floor(x + 1e-6); });
+  const std::string high =
+      Shown(estimate.high, estimate, [](double x) { return std::ceil(x - 1e-6); });
   if (IsMissing(estimate.low)) return IsMissing(estimate.high) ? "any" : "up to " + high;
   return IsMissing(estimate.high) ? low + " or more" : low + " to " + high;
 }
 
 std::string PercentText(double share) {
   const double from_end = 100 * std::min(share, std::abs(1 - share));
-  const int decimals = from_end > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(from_end))), 0, 6) : 0;
+  const int decimals =
+      from_end > 0 ? std::clamp(1 - static_cast<int>(std::floor(std::log10(from_end))), 0, 6) : 0;
   return absl::StrFormat("%.*f%%", decimals, 100 * share);
 }
 

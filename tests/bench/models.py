@@ -1,4 +1,4 @@
-"""`boosted` and `logistic` beside InterpretML's DP-EBM and diffprivlib. `--ours` skips the peers."""
+"""`boosted` and `logistic` beside DP-EBM and diffprivlib. `--ours` skips the peers."""
 
 import io
 import json
@@ -90,7 +90,7 @@ def for_peers(task, frame):
 
 
 def as_matrix(task, frame):
-    """One-hot levels, and numbers scaled by their bounds, so each column adds at most 1 to a norm."""
+    """Levels one-hot, numbers scaled by their bounds: a column adds at most 1 to a norm."""
     parts = []
     for field in task.fields:
         limits, column = field["constraints"], frame[field["name"]]

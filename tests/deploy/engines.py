@@ -88,7 +88,7 @@ class Buildah:
             )
         container = output("buildah", "from", "scratch").strip()
         output("buildah", "add", container, base, "/")
-        # The base installs packages as this machine does: from its sources, trusting its authorities.
+        # The base installs packages as the host does: from its sources, with its authorities.
         (base / "empty").write_text("")
         for path in [
             "/etc/apt/sources.list.d",

@@ -37,7 +37,8 @@ class CliTest : public ::testing::Test {
     data_ = {"--data",    files_ / "people.csv",
              "--schema",  files_ / "schema.json",
              "--epsilon", epsilon,
-             "--delta", delta, "--no-draft"};
+             "--delta",   delta,
+             "--no-draft"};
     server_.emplace(data_);
   }
 

@@ -35,7 +35,8 @@ Table People() {
       {"35", "Male", "Local-gov", "20.5", "2020-07-04", "Oslo", "-8", "false", "false", "true"},
       {"38", "Female", "", "", "2021-12-31", "San José", "900", "true", "false", "true"},
       {"52", "Male", "State-gov", "60", "", "", "", "false", "false", "false"},
-      {"52", "Female", "Local-gov", "39.5", "2021-01-01", "San Diego", "7", "true", "false", "false"}};
+      {"52", "Female", "Local-gov", "39.5", "2021-01-01", "San Diego", "7", "true", "false",
+       "false"}};
   std::vector<std::vector<Value>> rows;
   for (const auto& texts : kRows) {
     std::vector<Value>& row = rows.emplace_back();
@@ -130,7 +131,8 @@ TEST_F(SqlTest, Aggregates) {
            {"COUNT(*), COUNT(1), COUNT(job), COUNT(city), COUNT(NULL)", "5 5 4 4 0"},
            {"SUM(age), AVG(age), AVG(\"hours-per-week\")", "200 40 40"},
            {"VARIANCE(age), VAR_POP(age), STDDEV(age)", "151.5 121.2 12.3085"},
-           {"MEDIAN(age), MEDIAN(cost), MEDIAN(\"hours-per-week\"), MEDIAN(city)", "38 5 39.5 Oslo"},
+           {"MEDIAN(age), MEDIAN(cost), MEDIAN(\"hours-per-week\"), MEDIAN(city)",
+            "38 5 39.5 Oslo"},
            {"PERCENTILE_DISC(ARRAY[0, 0.2, 0.21, 1]) WITHIN GROUP (ORDER BY age)", "23 23 35 52"},
            {"AVG(seen), MEDIAN(seen)", "2020-12-01 2020-07-04"},
            {"COUNT(*) FILTER (WHERE user) / COUNT(*), AVG(user::int)", "0.6 0.6"},
@@ -155,7 +157,8 @@ TEST_F(SqlTest, GroupsAreTheValuesThatCanOccur) {
            {"width_bucket(age, ARRAY[30, 50])", "0 1; 1 2; 2 2"},
            {"CASE WHEN age < 30 THEN 'young' WHEN age < 50 THEN 'middle' ELSE 'old' END",
             "young 1; middle 2; old 2"},
-           {"CASE WHEN cost < 0 THEN -100 WHEN age < 30 THEN 0.5 ELSE 100 END", "-100 1; 0.5 1; 100 3"},
+           {"CASE WHEN cost < 0 THEN -100 WHEN age < 30 THEN 0.5 ELSE 100 END",
+            "-100 1; 0.5 1; 100 3"},
            {"CASE sex WHEN 'Male' THEN 'M' END", "M 2; null 3"},
            {"COALESCE(right(job, 3), 'none')", "emp 1; gov 3; none 1"},
            {"age / 30 * 30 || '+'", "0+ 1; 30+ 4; 60+ 0"},
@@ -180,8 +183,10 @@ TEST_F(SqlTest, ShapesTheResult) {
   EXPECT_EQ(Ask(by_job + "ORDER BY job DESC NULLS LAST OFFSET 2"), "Local-gov 2; null 1");
   EXPECT_EQ(Ask(by_job + "HAVING AVG(age) > 40 ORDER BY SUM(age)"), "State-gov 1; Local-gov 2");
   EXPECT_EQ(Ask(by_job + "HAVING job LIKE 'S%' AND n >= 1 LIMIT ALL"), "Self-emp 1; State-gov 1");
-  EXPECT_EQ(Ask("SELECT upper(sex), COUNT(*) / SUM(COUNT(*)) OVER () GROUP BY sex"), "FEMALE 0.6; MALE 0.4");
-  EXPECT_EQ(Ask("SELECT SUM(COUNT(*)) OVER (PARTITION BY sex) GROUP BY sex, age > 30"), "3; 3; 2; 2");
+  EXPECT_EQ(Ask("SELECT upper(sex), COUNT(*) / SUM(COUNT(*)) OVER () GROUP BY sex"),
+            "FEMALE 0.6; MALE 0.4");
+  EXPECT_EQ(Ask("SELECT SUM(COUNT(*)) OVER (PARTITION BY sex) GROUP BY sex, age > 30"),
+            "3; 3; 2; 2");
   EXPECT_EQ(Ask("SELECT age / 40 * 40, COUNT(*) GROUP BY age / 40"), "0 3; 40 2");
 }
 
@@ -192,8 +197,9 @@ TEST_F(SqlTest, NamesOutputsAsPostgresDoes) {
 }
 
 TEST_F(SqlTest, ReadsFilesAsEditorsSaveThem) {
-  EXPECT_EQ(Ask("\xEF\xBB\xBF-- ages; all\r\nSELECT COUNT(*)\r\nFROM people;;\r\nSELECT SUM(age);\r\n"),
-            "5 | 200");
+  EXPECT_EQ(
+      Ask("\xEF\xBB\xBF-- ages; all\r\nSELECT COUNT(*)\r\nFROM people;;\r\nSELECT SUM(age);\r\n"),
+      "5 | 200");
 }
 
 TEST_F(SqlTest, ALongBatchKeepsItsOrderAndItsPositions) {
@@ -254,7 +260,9 @@ TEST_F(SqlTest, HugeExpressionsAreAnsweredOrRefusedWithoutCrashing) {
   EXPECT_FALSE(Run("SELECT SUM(" + repeated("(", 100'000) + ")").ok());
   EXPECT_EQ(Ask("SELECT COUNT(*) GROUP BY age" + repeated(" % 2", 30)), "3; 2");
   EXPECT_EQ(Ask("SELECT COUNT(*) WHERE age IN (" + repeated("1, ", 10'000) + "23)"), "1");
-  EXPECT_EQ(Ask("SELECT SUM(CASE age" + repeated(" WHEN 1 THEN 0", 500) + " WHEN 52 THEN 1 WHEN 52 THEN 9 END)"), "2");
+  EXPECT_EQ(Ask("SELECT SUM(CASE age" + repeated(" WHEN 1 THEN 0", 500) +
+                " WHEN 52 THEN 1 WHEN 52 THEN 9 END)"),
+            "2");
 }
 
 TEST_F(SqlTest, OneExpression) {

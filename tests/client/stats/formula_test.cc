@@ -37,7 +37,8 @@ TEST(FormulaTest, IntervalsHoldEveryValueThatTheInputsAllow) {
 
 TEST(FormulaTest, ARatioOverWhatMayBeZeroHasNoBounds) {
   const Expr x = Col("x");
-  const Estimate ratio = Formula::Create(1 / x, {&x, 1})->Evaluate(std::array{Estimate{2.0, -1.0, 5.0}});
+  const Estimate ratio =
+      Formula::Create(1 / x, {&x, 1})->Evaluate(std::array{Estimate{2.0, -1.0, 5.0}});
   EXPECT_EQ(ValueText(ratio), "0.500");
   EXPECT_EQ(IntervalText(ratio), "any");
   EXPECT_FALSE(Formula::Create(x + Col("y"), {&x, 1}));
