@@ -131,6 +131,8 @@ def test_connects_by_profile_and_names_what_went_wrong(served, monkeypatch):
 
 def test_a_waiting_call_frees_the_gil_and_obeys_ctrl_c(served):
     oracle = privsq.connect(served.profile)
+    # A background job starts with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     served.process.send_signal(signal.SIGSTOP)
     # This thread can run only if the call below has let go of the GIL.
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
