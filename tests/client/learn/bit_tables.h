@@ -52,7 +52,9 @@ inline Table Clustered(int bits, int count, uint64_t seed) {
   std::vector<int64_t> labels(count);
   for (int i = 0; i < count; ++i) {
     const uint64_t centre = random() % 4;
-    rows[i] = centres[centre] ^ (random() & random() & random());
+    auto flips = random();
+    for (int draw = 1; draw < 3; ++draw) flips &= random();  // One bit in eight.
+    rows[i] = centres[centre] ^ flips;
     labels[i] = random() % 10 < 3 * centre;
   }
   return BitTable(bits, rows, labels);

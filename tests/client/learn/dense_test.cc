@@ -27,7 +27,10 @@ TEST(DenseDistribution, AgreesWithCellByCellArithmetic) {
     for (int32_t& size : shape) size = static_cast<int32_t>(1 + random() % 4);
     if (trial % 5 == 0) shape[random() % shape.size()] = 70;
     std::vector<AxisSet> sets(6);
-    for (AxisSet& set : sets) set = random() & random() & ((1 << shape.size()) - 1);
+    for (AxisSet& set : sets) {
+      const auto half = random();
+      set = half & random() & ((1 << shape.size()) - 1);
+    }
 
     DenseDistribution distribution(shape);
     std::vector<double> weights(distribution.weights().cells().size(), 1);

@@ -1,5 +1,6 @@
 #include "common/load/load.h"
 
+#include <gmock/gmock.h>
 #include <zlib.h>
 
 #include <random>
@@ -75,8 +76,8 @@ TEST(LoadTest, OrdinaryVariantsGiveTheCleanTable) {
            Edited({{"1990-04-25", "19900425"}, {"true", "Yes"}, {"false", "0"}}),
            Edited({{"\nBo", "\n---,---\nname,age,city,weight,born,smoker\nBo"}}),
            clean.substr(clean.find('\n') + 1),
-           "smoker,born,x,weight,city,age,name\nt,1990-04-25,,1061.5,Oslo,30,Ann\n"
-           "f,1979-12-31,\"a\nb\",-72.25,Zürich,41,Bo\nt,,5\" nail,80,Oslo,,\n"}) {
+           std::string("smoker,born,x,weight,city,age,name\nt,1990-04-25,,1061.5,Oslo,30,Ann\n"
+                       "f,1979-12-31,\"a\nb\",-72.25,Zürich,41,Bo\nt,,5\" nail,80,Oslo,,\n")}) {
     EXPECT_EQ(Reread(variant), kClean) << variant;
   }
 }

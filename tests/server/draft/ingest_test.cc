@@ -1,5 +1,6 @@
 #include "server/draft/ingest.h"
 
+#include <gmock/gmock.h>
 #include <sys/stat.h>
 
 #include <fstream>

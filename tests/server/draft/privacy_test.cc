@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "server/draft/draft.h"
 #include "tests/support/seeded_random.h"
 #include "tests/support/status.h"
