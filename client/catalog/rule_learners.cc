@@ -13,6 +13,7 @@
 #include "client/release/dense_methods.h"
 #include "client/release/release_to_learn.h"
 #include "client/release/table_releasers.h"
+#include "client/synth/adaptive_releaser.h"
 #include "common/model/printable.h"
 
 namespace privsq {
@@ -27,8 +28,9 @@ constexpr int kStumpCells = 500;
 // The first is the default.
 std::vector<std::string> MethodsOf(const std::string& learner) {
   if (learner == "decision-list") return {"greedy"};
-  if (learner == "parity" || learner == "stump") return {"exhaustive", "from-release"};
-  return {"pruned", "exhaustive", "noise-tolerant", "from-release"};
+  if (learner == "parity" || learner == "stump")
+    return {"exhaustive", "from-release", "from-synthetic"};
+  return {"pruned", "exhaustive", "noise-tolerant", "from-release", "from-synthetic"};
 }
 
 // A request, checked, with its defaults filled in.
@@ -42,10 +44,12 @@ struct RulePlan {
     if (method == "from-release") return DenseDomain::Plan(schema, features, kBins);
     if (learner == "stump") return Binning(schema, features, 2 * kStumpCells, kStumpCells);
     // A class that is listed whole grows too fast with its tests.
-    return Binning(schema, features, method == "exhaustive" ? kBins / 2 : kBins);
+    return Binning(schema, features,
+                   method == "exhaustive" || method == "from-synthetic" ? kBins / 2 : kBins);
   }
 
-  absl::StatusOr<std::shared_ptr<Learner>> Build(const Binning& binning) const {
+  absl::StatusOr<std::shared_ptr<Learner>> Build(const Binning& binning,
+                                                 const std::vector<int>& features) const {
     std::vector<ColumnTest> tests = ColumnTests(schema, binning);
     if (tests.empty()) return BadInput("the schema allows each feature only one value");
     if (tests.size() > kMostTests) {
@@ -63,6 +67,12 @@ struct RulePlan {
     if (learner == "parity") concepts = std::make_shared<Parities>(schema, std::move(tests), width);
     PRIVSQ_RETURN_IF_ERROR(CheckListable(*concepts));
     if (method == "exhaustive") return std::make_shared<FiniteClassLearner>(concepts);
+    if (method == "from-synthetic") {
+      std::vector<std::string> columns;
+      for (const int feature : features) columns.push_back(schema.fields[feature].name);
+      return std::make_shared<ReleaseToLearn>(
+          std::make_shared<AdaptiveReleaser>(std::move(columns), width), concepts);
+    }
     PRIVSQ_ASSIGN_OR_RETURN(DenseDomain domain, DenseDomain::Create(schema, binning));
     PRIVSQ_ASSIGN_OR_RETURN(auto tables, TablesOf(domain, {.way = width}));
     return std::make_shared<ReleaseToLearn>(
@@ -106,8 +116,11 @@ void Describe(const RulePlan& plan, const Hypothesis& found, double confidence, 
         absl::StrFormat("With %g%% confidence, it errs on at most %.2g%% of the table's rows.",
                         100 * confidence, RoundedUp(100 * found.excess));
   }
-  if (found.excess >= 1)
-    model.guarantee = "There is too much noise to promise anything about its error.";
+  if (found.excess >= 1) {
+    model.guarantee = plan.method == "from-synthetic"
+                          ? "This method promises nothing about its error; `evaluate` measures it."
+                          : "There is too much noise to promise anything about its error.";
+  }
 }
 
 }  // namespace
@@ -122,7 +135,7 @@ absl::StatusOr<LearnResult> LearnRule(Oracle& oracle, const LearnRequest& reques
   PRIVSQ_ASSIGN_OR_RETURN(const RulePlan plan, PlanOf(dataset.schema, request));
   PRIVSQ_ASSIGN_OR_RETURN(Binning binning, plan.PlanBins(features));
   // Measuring moves the thresholds and nothing else, so every refusal comes before any charge.
-  PRIVSQ_ASSIGN_OR_RETURN(std::shared_ptr<Learner> learner, plan.Build(binning));
+  PRIVSQ_ASSIGN_OR_RETURN(std::shared_ptr<Learner> learner, plan.Build(binning, features));
   const Expr label = If(request.filter, request.label, Value());
   const Aim rest = aim.Part(1 - binning.share());
 
@@ -134,7 +147,7 @@ absl::StatusOr<LearnResult> LearnRule(Oracle& oracle, const LearnRequest& reques
   };
   const auto run = [&](Oracle& job) -> absl::Status {
     PRIVSQ_RETURN_IF_ERROR(binning.Measure(job, aim));
-    PRIVSQ_ASSIGN_OR_RETURN(learner, plan.Build(binning));
+    PRIVSQ_ASSIGN_OR_RETURN(learner, plan.Build(binning, features));
     PRIVSQ_ASSIGN_OR_RETURN(found, learner->Learn(job, label, rest));
     return absl::OkStatus();
   };

@@ -33,11 +33,12 @@ class LearnCommand final : public Command {
     flags.Add("--alpha", &request_.alpha,
               "Instead: pay for an error within this of the class's best");
     flags.Add("--width", &request_.width, "The most tests in a conjunction, disjunction or parity");
-    flags.Add(
-        "--method", &request_.method,
-        "conjunction, disjunction: pruned, exhaustive, noise-tolerant (any width), from-release; "
-        "parity, stump: exhaustive, from-release; point: proper, improper, stable; threshold: "
-        "exponential, prefix");
+    flags.Add("--method", &request_.method,
+              "conjunction, disjunction: pruned, exhaustive, noise-tolerant (any width), "
+              "from-release, from-synthetic; "
+              "parity, stump: exhaustive, from-release, from-synthetic; point: proper, improper, "
+              "stable; threshold: "
+              "exponential, prefix");
     flags.Add("--semi-supervised", &request_.semi_supervised, "Use the unlabelled rows too");
     flags
         .Add("--public-points", &public_points_, "Public, unlabelled rows, for point and threshold")

@@ -1,4 +1,4 @@
-privsq_library(synth HOT PUBLIC privsq_oracle privsq_table
+privsq_library(synth HOT PUBLIC privsq_release privsq_table
                PRIVATE privsq_learn Eigen3::Eigen nlohmann_json::nlohmann_json)
 # For `#pragma omp simd`. It needs no run-time library.
 set_source_files_properties(projection.cc PROPERTIES COMPILE_OPTIONS -fopenmp-simd

@@ -55,7 +55,7 @@ Schedule::Schedule(const Workload& workload, const Prices& prices, double total_
 
   const double wanted = 4.5 * columns * std::exp(-0.4 * log_size) * std::pow(signal / 1000, 0.45);
   picks = static_cast<int>(std::lround(
-      std::clamp(wanted, std::max(2.0, columns / 2), std::min(8 * columns, columns * columns))));
+      std::min({std::max({wanted, 2.0, columns / 2}), 8 * columns, columns * columns})));
   requests = picks < 16 ? 2 : kRequestsARound;
   rounds = std::clamp(picks / requests, 1, kMostRounds);
   requests = std::min(requests, picks);

@@ -55,6 +55,18 @@ TEST(ThroughServer, RecoversPlantedRulesUnderLabelNoise) {
   }
 }
 
+TEST(ThroughServer, AnAdaptiveReleaseFeedsReleaseToLearn) {
+  const TestServer server(Planted(20, 100'000, 0.1, PlantedConjunction), kCap);
+  const LearnResult result =
+      Must(Learn(*server.Connect(), {.learner = "conjunction",
+                                     .label = Col("y"),
+                                     .features = {"x0", "x2", "x7", "x9", "x15"},
+                                     .spend = Spend::Epsilon(1),
+                                     .method = "from-synthetic"}));
+  EXPECT_EQ(result.model->rule, "x2 = true AND x7 = false AND x15 = true");
+  EXPECT_LE(kCap.EpsilonOf(result.cost), 1);
+}
+
 TEST(ThroughServer, AQuoteIsFreeAndBoundsTheCharge) {
   const TestServer server(Planted(34, 50'000, 0.1, PlantedConjunction),
                           {.epsilon = 1000, .delta = 1e-9});
