@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 #include <utility>
 
 #include "client/fit/learners.h"
@@ -19,11 +20,12 @@ constexpr double kCurvatureShare = 0.015;  // Of each pass.
 constexpr double kGrowth = 1.2;            // Of the budget from pass to pass.
 constexpr double kCaution = 2;             // Rows in one bin may curve more than the mean.
 constexpr double kWorthACall = 1.3;        // Times an even share of a pass.
+constexpr double kLargeTable = 200'000;
 constexpr double kUsefulSignal = 12;
-constexpr double kSignalForPairs = 420;
+constexpr double kSignalForPairs = 330;
 constexpr size_t kMostColumns = 80;
 constexpr size_t kMostClasses = 32;
-constexpr int kMostPasses = 16;
+constexpr int kMostPasses = 10;
 constexpr int kMostPairedColumns = 7;
 constexpr int kCalibrationRounds = 2;
 
@@ -34,7 +36,7 @@ struct Settings {
     const auto within = [](double value, int low, int high) {
       return static_cast<int>(std::clamp<double>(value, low, high));
     };
-    passes = within(7 + 0.8 * level, 3, kMostPasses);
+    passes = within(8 + level, 3, kMostPasses);
     resolution = within(24 * std::exp2(level / 2), 8, 128);
     bins = within(8 * std::exp2(level / 2), 3, 64);
     if (signal > kSignalForPairs)
@@ -143,18 +145,34 @@ class Booster {
     for (const Shape& shape : shapes_)
       needs += weights.emplace_back(std::pow(shape.need(), 0.8) + 1e-30);
     const double even = share * (1 - kCurvatureShare) / static_cast<double>(shapes_.size());
+    std::vector<Shape*> due;
     for (size_t i = 0; i < shapes_.size(); ++i) {
       Shape& shape = shapes_[i];
       shape.savings +=
           even * (0.9 * weights[i] / needs * static_cast<double>(shapes_.size()) + 0.1);
       // A minor shape saves up for fewer, better measurements, which spares calls.
-      if (!last && shape.measured() && shape.savings < kWorthACall * even) continue;
-      const Expr residual = Clamp(positive_ - Sigmoid(Score()), -0.5, 0.5);
-      PRIVSQ_ASSIGN_OR_RETURN(
-          const auto sums,
-          run_.Ask({shape.Residuals(residual)}, std::exchange(shape.savings, 0), "boosting"));
-      shape.Update(sums[0], curvature);
+      if (last || !shape.measured() || shape.savings >= kWorthACall * even) due.push_back(&shape);
     }
+    // On a large table the time goes to computing the score, so two shapes share each scan. Each
+    // steps little over half way, so two that move together do not overshoot by much.
+    const size_t together = rows_ > kLargeTable ? 2 : 1;
+    for (size_t first = 0; first < due.size(); first += together) {
+      PRIVSQ_RETURN_IF_ERROR(
+          Step(std::span(due).subspan(first, std::min(together, due.size() - first)), curvature));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Step(std::span<Shape*> shapes, double curvature) {
+    const Expr residual = Clamp(positive_ - Sigmoid(Score()), -0.5, 0.5);
+    std::vector<Statistic> statistics;
+    double share = 0;
+    for (Shape* shape : shapes) {
+      statistics.push_back(shape->Residuals(residual));
+      share += std::exchange(shape->savings, 0);
+    }
+    PRIVSQ_ASSIGN_OR_RETURN(const auto sums, run_.Ask(std::move(statistics), share, "boosting"));
+    for (size_t i = 0; i < shapes.size(); ++i) shapes[i]->Update(sums[i], curvature);
     return absl::OkStatus();
   }
 

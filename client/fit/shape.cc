@@ -20,7 +20,7 @@ constexpr double kSmoothness =
     0.4;  // The share of a column's range over which its effect is alike.
 constexpr double kRoughness = 0.02;
 constexpr double kMemory = 0.8;  // Old readings fade, since the other terms have moved since.
-constexpr double kReach = 1.3;   // Stepping past the mark speeds up fitting correlated columns.
+constexpr double kReach = 1.4;   // Stepping past the mark speeds up fitting correlated columns.
 constexpr double kFirstStep = 0.6;
 constexpr double kLongestStep = 2;
 
