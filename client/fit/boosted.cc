@@ -75,12 +75,12 @@ class Booster {
 
   // Adds this class's output and effects to `model`.
   absl::Status Fit(double share, Model& model) {
-    double pass_share =
-        share * (1 - kCalibrationShare) * (kGrowth - 1) / (std::pow(kGrowth, settings_.passes) - 1);
-    for (int pass = 0; pass < settings_.passes; ++pass, pass_share *= kGrowth) {
+    const std::vector<double> shares =
+        RisingShares(settings_.passes, kGrowth, share * (1 - kCalibrationShare));
+    for (int pass = 0; pass < settings_.passes; ++pass) {
       Rank();
       if (pass == settings_.passes * 2 / 5) AddPairs();
-      PRIVSQ_RETURN_IF_ERROR(Pass(pass_share, pass + 1 == settings_.passes));
+      PRIVSQ_RETURN_IF_ERROR(Pass(shares[pass], pass + 1 == settings_.passes));
     }
     for (int round = 0; round < kCalibrationRounds; ++round) {
       PRIVSQ_RETURN_IF_ERROR(Calibrate(share * kCalibrationShare / kCalibrationRounds));
@@ -125,14 +125,9 @@ class Booster {
     return score - std::numbers::ln2 * (2 * Sigmoid(score * std::numbers::log2e) - 1);
   }
 
-  static Expr Variance(const Expr& chance) {
-    const Expr lean = chance - 0.5;
-    return 0.25 - lean * lean;
-  }
-
   absl::Status Pass(double share, bool last) {
     const Expr chance = Sigmoid(Score());
-    const Statistic unclipped = Sum(Variance(chance)).Where(Abs(positive_ - chance) <= 0.5);
+    const Statistic unclipped = Sum(VarianceOf(chance)).Where(Abs(positive_ - chance) <= 0.5);
     PRIVSQ_ASSIGN_OR_RETURN(const auto bend,
                             run_.Ask({unclipped}, share * kCurvatureShare, "boosting"));
     const double curvature =
@@ -185,7 +180,7 @@ class Booster {
     const Expr chance = Sigmoid(offset_ + slope_ * log_odds);
     const Expr residual = positive_ - chance;
     const Expr lean = Clamp(log_odds / kSpan, -1, 1);
-    const Expr variance = Variance(chance);
+    const Expr variance = VarianceOf(chance);
     PRIVSQ_ASSIGN_OR_RETURN(const auto sums,
                             run_.Ask({Sum(residual), Sum(residual * lean), Sum(variance),
                                       Sum(variance * lean), Sum(variance * (lean * lean))},

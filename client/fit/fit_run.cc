@@ -15,6 +15,17 @@ constexpr double kLeastNoise = 1e-9;  // Stands in for an exact oracle's.
 
 }  // namespace
 
+std::vector<double> RisingShares(int rounds, double growth, double total) {
+  std::vector<double> shares = {total * (growth - 1) / (std::pow(growth, rounds) - 1)};
+  while (shares.size() < rounds) shares.push_back(shares.back() * growth);
+  return shares;
+}
+
+Expr VarianceOf(const Expr& chance) {
+  const Expr lean = chance - 0.5;
+  return 0.25 - lean * lean;
+}
+
 absl::StatusOr<FitRun> FitRun::Price(Oracle& oracle, const LearnRequest& request,
                                      int64_t statistics) {
   if (request.alpha) {

@@ -9,6 +9,12 @@
 
 namespace privsq {
 
+// Divides `total` among `rounds` rounds, each of which gets `growth` times the last one's share.
+std::vector<double> RisingShares(int rounds, double growth, double total);
+
+// chance * (1 - chance), written so that its range is seen to be 0 to 0.25.
+Expr VarianceOf(const Expr& chance);
+
 class FitRun {
  public:
   // Prices a run that asks for at most `statistics` statistics. Spends nothing.

@@ -25,13 +25,6 @@ int RoundsFor(double signal) {
   return static_cast<int>(std::clamp(std::log2(signal) - 3, 3.0, double{kMostRounds}));
 }
 
-// Rising shares that total `total`.
-std::vector<double> RoundShares(int rounds, double total) {
-  std::vector<double> shares = {total * (kGrowth - 1) / (std::pow(kGrowth, rounds) - 1)};
-  while (shares.size() < rounds) shares.push_back(shares.back() * kGrowth);
-  return shares;
-}
-
 void SetPrior(const Design& design, double size, Newton& newton) {
   newton.prior.clear();
   for (const double spread : design.spreads()) newton.prior.push_back(size / spread);
@@ -52,7 +45,7 @@ absl::StatusOr<std::vector<double>> FitLogistic(FitRun& run, const Design& desig
   const auto measures_hessian = [rounds](int round) {
     return round == 0 || (rounds - round) % 2 == 0;
   };
-  const std::vector<double> shares = RoundShares(rounds, 1);
+  const std::vector<double> shares = RisingShares(rounds, kGrowth, 1);
   double hessian_shares = 0;
   for (int round = 0; round < rounds; ++round)
     hessian_shares += measures_hessian(round) ? std::sqrt(shares[round]) : 0;
@@ -60,10 +53,9 @@ absl::StatusOr<std::vector<double>> FitLogistic(FitRun& run, const Design& desig
   for (int round = 0; round < rounds; ++round) {
     const Expr chance = Sigmoid(design.Predictor(parameters));
     if (measures_hessian(round)) {
-      const Expr lean = chance - 0.5;
       const double share = budget * kHessianShare * std::sqrt(shares[round]) / hessian_shares;
       PRIVSQ_ASSIGN_OR_RETURN(newton.hessian,
-                              design.MeasureHessian(run, 0.25 - lean * lean, share));
+                              design.MeasureHessian(run, VarianceOf(chance), share));
     }
     Gradient& gradient = newton.gradients.emplace_back(Gradient{.at = parameters});
     PRIVSQ_RETURN_IF_ERROR(design.MeasureGradient(run, IsTrue(label) - chance,
@@ -122,7 +114,7 @@ absl::StatusOr<std::vector<double>> FitLinear(FitRun& run, const Design& design,
                           design.MeasureHessian(run, 1, run.left() * kHessianShare));
 
   double largest = std::max(range.high - range.low, 1e-30);
-  for (const double share : RoundShares(rounds, run.left())) {
+  for (const double share : RisingShares(rounds, kGrowth, run.left())) {
     const bool first = newton.gradients.empty();
     const Expr residual = label - (guess + design.Predictor(parameters));
     PRIVSQ_ASSIGN_OR_RETURN(

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/model/json.h"
+#include "common/model/printable.h"
 #include "common/wire/stored.h"
 #include "common/wire/wire.h"
 
@@ -13,14 +14,6 @@ using privsq::FromProto;  // Which the overloads below would hide.
 using privsq::ToProto;
 
 // Protobuf refuses a string field that is not UTF-8, and the whole message with it.
-bool IsUtf8(const std::string& text) {
-  try {
-    return !Json(text).dump().empty();
-  } catch (const Json::type_error&) {
-    return false;
-  }
-}
-
 std::string AsUtf8(const std::string& text) {
   return IsUtf8(text) ? text : Json::parse(DumpJson(text)).get<std::string>();
 }
