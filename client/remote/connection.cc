@@ -20,7 +20,8 @@ constexpr milliseconds kFirstPatience(1000);
 Connection::Connection(Profile profile, ConnectOptions options) : options_(std::move(options)) {
   if (options_.server.empty()) options_.server = profile.server;
   profile.server = options_.server;
-  stub_ = v1::Oracle::NewStub(OpenChannel(profile));
+  channel_ = OpenChannel(profile);
+  stub_ = v1::Oracle::NewStub(channel_);
 }
 
 absl::Status Connection::TryOnce(Start start) {
@@ -57,7 +58,9 @@ absl::Status Connection::Retry(Start start) {
           "); check that `privsqd serve` runs there, and that this profile is from it"));
     }
     PRIVSQ_RETURN_IF_ERROR(Interrupted());
-    std::this_thread::sleep_for(pause);
+    // gRPC reconnects only while some thread waits on the channel, which a sleep alone does not.
+    channel_->WaitForConnected(std::chrono::system_clock::now() + pause);
+    std::this_thread::sleep_until(now + pause);
   }
 }
 

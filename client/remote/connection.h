@@ -39,6 +39,7 @@ class Connection {
   }
 
   ConnectOptions options_;
+  std::shared_ptr<grpc::ChannelInterface> channel_;
   std::unique_ptr<v1::Oracle::Stub> stub_;
   std::atomic<bool> reached_ = false;
 };
